@@ -1,0 +1,1 @@
+"""Name scenes through their objects."""
