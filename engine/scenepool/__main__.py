@@ -1,0 +1,5 @@
+import sys
+
+from scenepool.cli import main
+
+sys.exit(main())

@@ -1,0 +1,61 @@
+"""Everything that the image networks say about a photo. New names or filters reuse it and run no network."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from scenepool.arrays import Array
+from scenepool.errors import PhotoError
+from scenepool.networks.specs import Network, network_pixels
+from scenepool.parallel import batched, map_ahead
+from scenepool.results import Failure
+from scenepool.sources import Source
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    path: str
+    photo: Image.Image
+    """Upright sRGB, shrunk if it was large."""
+    embedding: Array
+    """SigLIP2's unit vector for the whole picture, 768."""
+    patches: Array
+    """SigLIP2's last states, 196 x 768, row by row from the top left."""
+    siglip_cosines: Array
+    """The embedding's dot product with each object's centred text vector."""
+    convnext_embedding: Array
+    """ConvNeXt's view of the picture, mapped into SigLIP2's text space, 768."""
+    convnext_logits: Array
+    """Over the checkpoint's own 21,841 classes; `ObjectTable.fold` puts them in the table's order."""
+
+
+def analyse_photos(network: Network, photos: Sequence[tuple[str, Image.Image]]) -> list[Analysis]:
+    if not photos:
+        return []
+    outputs = network(np.stack([network_pixels(photo) for _, photo in photos]))
+    for output in outputs.values():
+        output.setflags(write=False)
+    return [
+        Analysis(path, photo, **{name: output[row] for name, output in outputs.items()})
+        for row, (path, photo) in enumerate(photos)
+    ]
+
+
+def analyse_sources(network: Network, sources: Iterable[Source]) -> Iterator[Analysis | Failure]:
+    """One result a source, in order. Some photos are decoded while others are in the network."""
+
+    def read(source: Source) -> tuple[str, Image.Image] | Failure:
+        try:
+            return source.path, source.open()
+        except PhotoError as error:
+            return Failure(source.path, str(error))
+
+    def analyse(batch: list[Source]) -> list[Analysis | Failure]:
+        photos = [read(source) for source in batch]
+        analyses = iter(analyse_photos(network, [photo for photo in photos if not isinstance(photo, Failure)]))
+        return [photo if isinstance(photo, Failure) else next(analyses) for photo in photos]
+
+    for results in map_ahead(analyse, batched(sources, network.batch_size)):
+        yield from results

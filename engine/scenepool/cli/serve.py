@@ -1,0 +1,18 @@
+"""`scenepool serve`"""
+
+import argparse
+
+from scenepool.cli.output import AddParser, positive
+
+
+def register(add_parser: AddParser) -> None:
+    parser = add_parser("serve", help="start the web app")
+    parser.add_argument("--port", type=positive, metavar="N", help="default: the first free port from 7860")
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    from scenepool.web.app import serve  # Gradio takes seconds to import.
+
+    serve(options.port)
+    return 0

@@ -1,0 +1,88 @@
+"""The default method: two classifiers' objects, compared with the names in SigLIP2's text space."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from scenepool.analysis import Analysis
+from scenepool.arrays import Array, softmax, unit
+from scenepool.locations import DATA
+from scenepool.objects import object_table
+from scenepool.scenes import SCENE_PROMPTS, scene_groups, scene_vectors
+from scenepool.text import TextVectors
+
+SIGLIP_LOGIT_SCALE = 112.7  # The checkpoint's own.
+SIGLIP_SHARE = 0.55
+CONVNEXT_SHARE = 0.15
+CONVNEXT_IN_PICTURE = 0.15
+# Taking away part of what all scene names share stops a long, specific name from beating a plain, right one.
+CENTRING = 0.7
+# These two hold back names that match most photos somewhat, or whose match swings widely between photos.
+PHOTO_CENTRING = 0.5
+SPREAD_POWER = 0.2
+TYPICAL_PHOTO_FILE = DATA / "typical_photo.npz"
+
+
+class Method(Protocol):
+    """The parts that Eq. 1 leaves open. s(z, y) is the dot product of a name's vector and an object's."""
+
+    @property
+    def background(self) -> Array:
+        """Vectors of the built-in scenes, which set the scale of scores and fits."""
+
+    def name_vectors(self, keys: Sequence[str]) -> Array: ...
+
+    def object_vectors(self, rows: Array) -> Array: ...
+
+    def probabilities(self, analysis: Analysis) -> Array: ...
+
+    def picture(self, analysis: Analysis) -> Array | None:
+        """The whole picture in the names' space, if the method has a remainder."""
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """Scene names ready to be scored by one method."""
+
+    names: tuple[str, ...]
+    vectors: Array
+    method: Method
+
+
+class DefaultMethod:
+    def __init__(self, text: TextVectors) -> None:
+        self._text = text
+        self._built_in = dict(zip(scene_groups(), scene_vectors(), strict=True))
+        self._shared = CENTRING * scene_vectors().mean(axis=0)
+        with np.load(TYPICAL_PHOTO_FILE) as typical:
+            self._mean_photo, self._variation = typical["mean"], typical["variation"].astype(np.float32)
+
+    @cached_property
+    def background(self) -> Array:
+        return self.name_vectors(list(self._built_in))
+
+    def name_vectors(self, keys: Sequence[str]) -> Array:
+        new = [key for key in keys if key not in self._built_in]
+        known = self._built_in | (dict(zip(new, self._text(new, SCENE_PROMPTS), strict=True)) if new else {})
+        vectors = unit(np.stack([known[key] for key in keys]) - self._shared)
+        spreads = np.linalg.norm(vectors @ self._variation, axis=1, keepdims=True)
+        return vectors / spreads**SPREAD_POWER
+
+    def object_vectors(self, rows: Array) -> Array:
+        table = object_table()
+        centred = table.vectors(rows) - table.mean_vector
+        return unit(centred - (centred @ table.common_directions) @ table.common_directions.T)
+
+    def probabilities(self, analysis: Analysis) -> Array:
+        siglip = SIGLIP_LOGIT_SCALE * analysis.siglip_cosines
+        return softmax(SIGLIP_SHARE * siglip + CONVNEXT_SHARE * object_table().fold(analysis.convnext_logits))
+
+    def picture(self, analysis: Analysis) -> Array:
+        return whole_picture(analysis) - PHOTO_CENTRING * self._mean_photo
+
+
+def whole_picture(analysis: Analysis) -> Array:
+    return analysis.embedding + CONVNEXT_IN_PICTURE * unit(analysis.convnext_embedding)

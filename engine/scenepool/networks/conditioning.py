@@ -1,0 +1,67 @@
+"""Rewrite SigLIP2's layers into ones that compute the same function but lose less in int8.
+
+NNCF's own SmoothQuant also rescales the MLPs' hidden neurons. Most of those never fire on a few calibration
+photos, so it magnifies them and they clip in use. Here only the layer norms are smoothed.
+"""
+
+import copy
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers.models.siglip.modeling_siglip import SiglipEncoderLayer
+
+SMOOTHING = 0.6
+OUTLIERS = 16
+LEAST_OUTLIER_RATIO = 3.0
+
+
+class SplitMlp(nn.Module):
+    """Gives the few neurons with huge activations (1,800 beside 20) a small layer that can stay in floating point."""
+
+    def __init__(self, mlp: Any, neurons: Tensor) -> None:
+        super().__init__()
+        self.bulk, self.outliers = mlp, copy.deepcopy(mlp)
+        self.outliers.fc1.weight.data = mlp.fc1.weight[neurons]
+        self.outliers.fc1.bias.data = mlp.fc1.bias[neurons]
+        self.outliers.fc2.weight.data = mlp.fc2.weight[:, neurons]
+        self.outliers.fc2.bias = None
+        # Silenced and not removed, to keep the matrix sizes that the CPU's kernels are fastest at.
+        mlp.fc1.weight[neurons] = mlp.fc1.bias[neurons] = mlp.fc2.weight[:, neurons] = 0
+
+    def forward(self, states: Tensor) -> Tensor:
+        return self.bulk(states) + self.outliers(states)
+
+
+def _smooth(norm: nn.LayerNorm, readers: list[nn.Linear], peak: Tensor) -> None:
+    """SmoothQuant (Xiao et al. 2023): move part of each channel's range from the activations into the weights."""
+    weight_peak = torch.cat([reader.weight for reader in readers]).abs().amax(0)
+    scale = peak.clamp(min=1e-3) ** SMOOTHING / weight_peak.clamp(min=1e-5) ** (1 - SMOOTHING)
+    norm.weight /= scale
+    norm.bias /= scale
+    for reader in readers:
+        reader.weight *= scale
+
+
+@torch.no_grad()
+def condition(module: nn.Module, inputs: Tensor) -> tuple[Tensor, ...]:
+    """Rewrite the module in place, going by its activations on these inputs. Returns its outputs from before."""
+    layers: list[Any] = [layer for layer in module.modules() if isinstance(layer, SiglipEncoderLayer)]
+    peaks: dict[nn.Module, Tensor] = {}
+
+    def record(linear: nn.Module, given: tuple[Tensor]) -> None:
+        peaks[linear] = given[0].abs().amax((0, 1))
+
+    watched = [linear for layer in layers for linear in (layer.self_attn.q_proj, layer.mlp.fc1, layer.mlp.fc2)]
+    hooks = [linear.register_forward_pre_hook(record) for linear in watched]
+    outputs = module(inputs)
+    for hook in hooks:
+        hook.remove()
+    for layer in layers:
+        attention, mlp = layer.self_attn, layer.mlp
+        _smooth(layer.layer_norm1, [attention.q_proj, attention.k_proj, attention.v_proj], peaks[attention.q_proj])
+        _smooth(layer.layer_norm2, [mlp.fc1], peaks[mlp.fc1])
+        highest, neurons = peaks[mlp.fc2].topk(OUTLIERS + 1)
+        if highest[0] > LEAST_OUTLIER_RATIO * highest[-1]:
+            layer.mlp = SplitMlp(mlp, neurons[:-1])
+    return outputs

@@ -1,0 +1,88 @@
+"""Export a torch module to OpenVINO and quantise it. Run as a process of its own; each step is a line of output."""
+
+import logging
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from scenepool.arrays import Array, unit
+from scenepool.locations import example_photos
+from scenepool.networks.conditioning import condition
+from scenepool.networks.modules import build_module
+from scenepool.networks.openvino_runtime import OpenVinoNetwork, openvino
+from scenepool.networks.specs import IMAGE, TEXT, Spec, network_pixels
+from scenepool.networks.tokens import token_vectors
+from scenepool.photo import open_photo
+from scenepool.scenes import SCENE_PROMPTS, scene_groups
+
+# Small layers that int8 harms most. Attention is also faster in bfloat16, where the CPU has that.
+KEPT_IN_FLOAT = [r".*\.head\b.*", ".*embeddings.*", ".*scaled_dot_product_attention.*", ".*to_text_space.*"]
+KEPT_IN_FLOAT += [".*outliers.*", ".*object_cosines.*", ".*convnext.*"]
+CHECKED = 4
+LEAST_COSINE = 0.97
+OTHER_LANGUAGES = ("plage", "küche", "海滩", "bosque de pinos", "горная дорога", "駅のホーム", "سوق", "rua movimentada")
+
+
+def samples(spec: Spec) -> Array:
+    if spec == IMAGE:
+        return np.stack([network_pixels(open_photo(path)) for path in example_photos()])
+    names = [*list(scene_groups())[::12], *OTHER_LANGUAGES]
+    return token_vectors([SCENE_PROMPTS[i % len(SCENE_PROMPTS)].format(name) for i, name in enumerate(names)])
+
+
+def int8_saturates() -> bool:
+    """Without VNNI, x86 adds pairs of 8-bit products in 16 bits, which full-range weights overflow."""
+    cpu = torch.cpu.get_capabilities()
+    return cpu["architecture"] == "x86_64" and not (cpu.get("avx512_vnni") or cpu.get("avx_vnni"))
+
+
+def quantise(model: openvino.Model, calibration: Array) -> openvino.Model:
+    import nncf  # Only after openvino_runtime has switched its telemetry off.
+    from nncf.quantization import advanced_parameters as advanced
+
+    nncf.set_log_level(logging.ERROR)
+    return nncf.quantize(
+        model.clone(),
+        nncf.Dataset(calibration[:, None]),
+        subset_size=len(calibration),
+        preset=nncf.QuantizationPreset.MIXED,
+        model_type=nncf.ModelType.TRANSFORMER,
+        ignored_scope=nncf.IgnoredScope(patterns=KEPT_IN_FLOAT, validate=False),
+        advanced_parameters=advanced.AdvancedQuantizationParameters(
+            smooth_quant_alphas=advanced.AdvancedSmoothQuantParameters(matmul=-1),  # Off: see conditioning.py.
+            overflow_fix=advanced.OverflowFix.ENABLE if int8_saturates() else advanced.OverflowFix.DISABLE,
+        ),
+    )
+
+
+def faithful(spec: Spec, model: openvino.Model, inputs: Array, expected: Array) -> bool:
+    found = OpenVinoNetwork(spec, model)(inputs)[spec.outputs[0]]
+    return bool((unit(found) * unit(expected)).sum(axis=1).mean() >= LEAST_COSINE)
+
+
+def build(spec: Spec, target: Path, report: Callable[[str], None]) -> None:
+    report("1/3 exporting")
+    module, inputs = build_module(spec), samples(spec)
+    held_out, calibration = inputs[:CHECKED], inputs[CHECKED:]
+    expected = condition(module, torch.from_numpy(inputs[: 4 * CHECKED]))[0][:CHECKED].numpy()
+    with torch.no_grad():
+        example = torch.from_numpy(held_out[:2])
+        exported = openvino.convert_model(module, example_input=example, input=[[-1, *inputs.shape[1:]]])
+    report("2/3 quantising")
+    model = quantise(exported, calibration)
+    report("3/3 checking against float32")
+    if not faithful(spec, model, held_out, expected):
+        report("int8 is not accurate on this CPU, so the network stays in floating point")
+        model = exported
+    openvino.save_model(model, target, compress_to_fp16=False)
+
+
+if __name__ == "__main__":
+    steps = sys.stdout
+    with redirect_stdout(sys.stderr):
+        wanted = {spec.name: spec for spec in (IMAGE, TEXT)}[sys.argv[1]]
+        build(wanted, Path(sys.argv[2]), lambda step: print(step, file=steps, flush=True))

@@ -1,0 +1,44 @@
+"""Put the tabs together and start the server."""
+
+from pathlib import Path
+
+import gradio as gr
+
+from scenepool.engine import Engine
+from scenepool.web.label_tab import LabelTab
+from scenepool.web.render import render
+
+STATIC = Path(__file__).parent / "static"
+# System fonts: the stock themes would have each visitor's browser call a font server.
+THEME = gr.themes.Base(
+    primary_hue="teal",
+    neutral_hue="slate",
+    radius_size="lg",
+    font=["system-ui", "sans-serif"],
+    font_mono=["ui-monospace", "monospace"],
+).set(body_text_color_subdued="*neutral_500", body_text_color_subdued_dark="*neutral_400")
+
+
+def build_page(engine: Engine) -> gr.Blocks:
+    with gr.Blocks(title="scenepool", analytics_enabled=False) as page:
+        gr.HTML(render("header"))
+        with gr.Tab("Label"):
+            LabelTab(engine, page)
+    return page
+
+
+def serve(port: int | None = None, *, block: bool = True) -> gr.Blocks:
+    engine = Engine()
+    engine.warm_up()
+    page = build_page(engine)
+    page.launch(
+        server_port=port,
+        theme=THEME,
+        css_paths=STATIC / "style.css",
+        head=f"<script>{(STATIC / 'paste.js').read_text(encoding='utf-8')}</script>",
+        footer_links=["api"],
+        ssr_mode=False,
+        enable_monitoring=False,
+        prevent_thread_lock=not block,
+    )
+    return page
