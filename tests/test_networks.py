@@ -86,7 +86,7 @@ def builds(monkeypatch, tmp_path):
         time.sleep(0.2)
         given = openvino_runtime.openvino.opset13.parameter([-1, 4], np.float32)
         doubled = openvino_runtime.openvino.opset13.multiply(given, np.full(4, 2, np.float32))
-        openvino_runtime.openvino.save_model(openvino_runtime.openvino.Model([doubled], [given]), folder / "model.xml")
+        openvino_runtime.save_compiled(openvino_runtime.openvino.Model([doubled], [given]), folder / "network.blob")
 
     monkeypatch.setenv("SCENEPOOL_CACHE", str(tmp_path))
     monkeypatch.setattr(openvino_runtime, "_quantise", build_identity)
@@ -103,7 +103,7 @@ def test_two_starts_at_once_build_one_network(builds):
     assert (len(builds), len(networks)) == (1, 2)
 
 
-@pytest.mark.parametrize("name", ["model.bin", "model.xml", "checksum"])
+@pytest.mark.parametrize("name", ["network.blob", "checksum"])
 def test_a_damaged_network_is_built_again(builds, tmp_path, name):
     openvino_runtime.open_network(TEXT)
     [file] = tmp_path.glob(f"text-*/{name}")
@@ -114,14 +114,14 @@ def test_a_damaged_network_is_built_again(builds, tmp_path, name):
 
 def test_a_failed_build_leaves_no_network_behind(monkeypatch, tmp_path):
     def fill_the_disk(_, folder):
-        (folder / "model.xml").write_text("half")
+        (folder / "network.blob").write_text("half")
         raise OSError(28, "No space left on device")
 
     monkeypatch.setenv("SCENEPOOL_CACHE", str(tmp_path))
     monkeypatch.setattr(openvino_runtime, "_quantise", fill_the_disk)
     with pytest.raises(ModelError, match="No space left"):
         openvino_runtime.open_network(TEXT)
-    assert list(tmp_path.rglob("model.*")) == []
+    assert list(tmp_path.rglob("network.*")) == []
 
 
 def test_text_vectors_are_cached_and_a_damaged_cache_is_replaced(engine, monkeypatch, tmp_path):

@@ -23,6 +23,10 @@ class Analysis:
     """SigLIP2's unit vector for the whole picture, 768."""
     patches: Array
     """SigLIP2's last states, 196 x 768, row by row from the top left."""
+    early_patches: Array
+    """The same from a middle layer, which knows more about outlines."""
+    convnext_cells: Array
+    """ConvNeXt's last feature map, 16 x 768, in the same order."""
     siglip_cosines: Array
     """The embedding's dot product with each object's centred text vector."""
     convnext_embedding: Array

@@ -25,7 +25,7 @@ def softmax(logits: Array) -> Array:
 
 
 def sigmoid(values: Array) -> Array:
-    return np.exp(-np.logaddexp(0, -values))
+    return 1 / (1 + np.exp(-np.maximum(values, -80)))
 
 
 def largest(values: Array, count: int) -> Array:

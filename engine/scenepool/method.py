@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Protocol
 
 import numpy as np
@@ -52,13 +52,28 @@ class Vocabulary:
     method: Method
 
 
+@dataclass(frozen=True, eq=False)
+class TypicalPhoto:
+    mean: Array
+    variation: Array
+    """768 x 256: the main directions in which photos differ, each as long as its standard deviation."""
+
+    @cached_property
+    def directions(self) -> Array:
+        return unit(self.variation.T).T
+
+
+@cache
+def typical_photo() -> TypicalPhoto:
+    with np.load(TYPICAL_PHOTO_FILE) as arrays:
+        return TypicalPhoto(arrays["mean"], arrays["variation"].astype(np.float32))
+
+
 class DefaultMethod:
     def __init__(self, text: TextVectors) -> None:
         self._text = text
         self._built_in = dict(zip(scene_groups(), scene_vectors(), strict=True))
         self._shared = CENTRING * scene_vectors().mean(axis=0)
-        with np.load(TYPICAL_PHOTO_FILE) as typical:
-            self._mean_photo, self._variation = typical["mean"], typical["variation"].astype(np.float32)
 
     @cached_property
     def background(self) -> Array:
@@ -66,9 +81,9 @@ class DefaultMethod:
 
     def name_vectors(self, keys: Sequence[str]) -> Array:
         new = [key for key in keys if key not in self._built_in]
-        known = self._built_in | (dict(zip(new, self._text(new, SCENE_PROMPTS), strict=True)) if new else {})
+        known = self._built_in | dict(zip(new, self._text(new, SCENE_PROMPTS), strict=True))
         vectors = unit(np.stack([known[key] for key in keys]) - self._shared)
-        spreads = np.linalg.norm(vectors @ self._variation, axis=1, keepdims=True)
+        spreads = np.linalg.norm(vectors @ typical_photo().variation, axis=1, keepdims=True)
         return vectors / spreads**SPREAD_POWER
 
     def object_vectors(self, rows: Array) -> Array:
@@ -81,7 +96,7 @@ class DefaultMethod:
         return softmax(SIGLIP_SHARE * siglip + CONVNEXT_SHARE * object_table().fold(analysis.convnext_logits))
 
     def picture(self, analysis: Analysis) -> Array:
-        return whole_picture(analysis) - PHOTO_CENTRING * self._mean_photo
+        return whole_picture(analysis) - PHOTO_CENTRING * typical_photo().mean
 
 
 def whole_picture(analysis: Analysis) -> Array:

@@ -50,7 +50,10 @@ class ObjectTable:
         """The name without the qualifier that tells its sense: "crane" for "crane (wading bird)"."""
         return self.names[row].partition(" (")[0].lower()
 
-    def vectors(self, rows: Array | slice = slice(None)) -> Array:
+    def row(self, synset: str) -> int:
+        return self.synsets.index(synset)
+
+    def vectors(self, rows: Array | int | slice = slice(None)) -> Array:
         return unit(self.codes[rows].astype(np.float32))
 
     def fold(self, logits: Array) -> Array:

@@ -3,7 +3,6 @@
 import io
 import os
 import stat
-import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
+import numpy as np
 import pillow_heif
 from PIL import (
     AvifImagePlugin,
@@ -29,6 +29,7 @@ from PIL import (
 )
 
 from scenepool.errors import PhotoError
+from scenepool.parallel import SharedSetting
 
 PhotoLike = str | os.PathLike | bytes | BinaryIO | Image.Image
 
@@ -73,28 +74,15 @@ _DAMAGED = "The picture is truncated or damaged. Copy or download it again."
 _TOO_MANY_PIXELS = f"The picture has more than {MAX_PIXELS // 10**6} megapixels. Save a smaller copy."
 
 
-class _PillowLimits:
-    """Holds Pillow's process-wide switches at our values while any thread decodes, then puts them back."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._users:
-                self._saved = ImageFile.LOAD_TRUNCATED_IMAGES, Image.MAX_IMAGE_PIXELS
-            self._users += 1
-            ImageFile.LOAD_TRUNCATED_IMAGES, Image.MAX_IMAGE_PIXELS = False, MAX_PIXELS
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                ImageFile.LOAD_TRUNCATED_IMAGES, Image.MAX_IMAGE_PIXELS = self._saved
+@contextmanager
+def _our_pillow_limits() -> Iterator[None]:
+    saved = ImageFile.LOAD_TRUNCATED_IMAGES, Image.MAX_IMAGE_PIXELS
+    ImageFile.LOAD_TRUNCATED_IMAGES, Image.MAX_IMAGE_PIXELS = False, MAX_PIXELS
+    yield
+    ImageFile.LOAD_TRUNCATED_IMAGES, Image.MAX_IMAGE_PIXELS = saved
 
 
-_pillow_limits = _PillowLimits()
+_pillow_limits = SharedSetting(_our_pillow_limits)
 
 
 def open_photo(source: PhotoLike, side: int = 224) -> Image.Image:
@@ -247,8 +235,6 @@ def _eight_bit(image: Image.Image) -> Image.Image:
 
 def _scaled_grey(image: Image.Image) -> Image.Image:
     """Scale deep samples to 8 bits, where Pillow's own conversion would clip them."""
-    import numpy as np  # Slow to import, and few photos come this way.
-
     samples = np.nan_to_num(np.array(image, dtype=np.float32), copy=False, posinf=0, neginf=0)
     peak = float(samples.max())
     # Only 16-bit modes state their range. The margins leave room for highlights and resampling overshoot.

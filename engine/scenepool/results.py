@@ -1,4 +1,4 @@
-"""What labelling returns. The command, the library and the page all show these same values."""
+"""What the library returns. The command, the library and the page all show these same values."""
 
 from dataclasses import dataclass
 
@@ -57,3 +57,23 @@ class Failure:
 
     path: str
     error: str
+
+
+@dataclass(frozen=True)
+class Box:
+    name: str
+    box: tuple[float, float, float, float]
+    """x0, y0, x1, y1 as fractions of the upright photo, with y growing downward."""
+
+
+@dataclass(frozen=True)
+class Hit:
+    query: str
+    path: str
+    score: float
+    """From 0 to 1: roughly the chance that all of the query holds, so comparable across queries."""
+    boxes: tuple[Box, ...]
+    name: str
+    """The path within the folder that was indexed."""
+    record: int
+    """The photo's number in its index, for `Collection.thumbnail`."""

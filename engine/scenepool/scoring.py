@@ -26,6 +26,8 @@ class Scores:
     contributions: Array
     """Objects x names."""
     remainders: Array
+    picture: Array
+    """Any name's score is its vector's dot product with this."""
     background: Array
     """The built-in scenes' scores."""
 
@@ -55,9 +57,11 @@ def score(analysis: Analysis, vocabulary: Vocabulary, objects_only: bool) -> Sco
     pooled = pool(rows, weights, method.object_vectors(rows), vocabulary.vectors)
     picture = None if objects_only else method.picture(analysis)
     size, rest = (1.0, np.zeros_like(pooled.vector)) if picture is None else _split(picture, pooled.vector)
-    background = method.background @ (size * pooled.vector + rest)
+    whole = size * pooled.vector + rest
+    background = method.background @ whole
     spread = max(float(background.std()), 1e-9)
-    return Scores(pooled, pooled.terms * (size / spread), vocabulary.vectors @ rest / spread, background / spread)
+    remainders = vocabulary.vectors @ rest / spread
+    return Scores(pooled, pooled.terms * (size / spread), remainders, whole / spread, background / spread)
 
 
 def _split(picture: Array, pooled: Array) -> tuple[float, Array]:

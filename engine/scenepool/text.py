@@ -32,6 +32,8 @@ class TextVectors:
         self._identity = f"{TEXT} {runtime}"
 
     def __call__(self, names: Sequence[str], prompts: Sequence[str]) -> Array:
+        if not names:
+            return np.zeros((0, WIDTH), np.float32)
         # Hashed, so that what people typed is not kept as text.
         keys = {name: hashlib.sha256(repr((self._identity, prompts, name)).encode()).digest() for name in names}
         known: dict[str, Array] = {}
@@ -44,7 +46,7 @@ class TextVectors:
             with _cache() as cache:
                 cache.executemany("REPLACE INTO vectors VALUES (?, ?)", [(keys[n], known[n].tobytes()) for n in new])
                 cache.execute("DELETE FROM vectors WHERE rowid <= (SELECT max(rowid) FROM vectors) - ?", (MAX_CACHED,))
-        return np.array([known[name] for name in names], np.float32).reshape(len(names), WIDTH)
+        return np.array([known[name] for name in names], np.float32)
 
 
 @contextmanager

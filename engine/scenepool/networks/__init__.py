@@ -3,18 +3,17 @@
 import ctypes
 import os
 import sys
-from typing import Literal, get_args
 
 from scenepool.errors import InputError
 from scenepool.networks.specs import Network, Spec
 
-Runtime = Literal["int8", "float32", "cuda"]
+BATCH_SIZES = {"int8": 4, "float32": 8, "cuda": 32}
 
 
 def choose_runtime(asked: str | None = None) -> str:
     runtime = asked or os.environ.get("SCENEPOOL_RUNTIME") or ("cuda" if _has_gpu() else "int8")
-    if runtime not in get_args(Runtime):
-        raise InputError(f"There is no runtime called {runtime!r}. Use one of: {', '.join(get_args(Runtime))}.")
+    if runtime not in BATCH_SIZES:
+        raise InputError(f"There is no runtime called {runtime!r}. Use one of: {', '.join(BATCH_SIZES)}.")
     if runtime == "cuda" and not _has_gpu():
         raise InputError("The cuda runtime was asked for, but torch finds no CUDA GPU.")
     return runtime
@@ -31,8 +30,8 @@ def load_network(spec: Spec, runtime: str) -> Network:
     from scenepool.networks.torch_runtime import TorchNetwork
 
     if runtime == "cuda":
-        return TorchNetwork(spec, "cuda", torch.float16, batch_size=32)
-    return TorchNetwork(spec, "cpu", torch.float32, batch_size=8)
+        return TorchNetwork(spec, "cuda", torch.float16, BATCH_SIZES[runtime])
+    return TorchNetwork(spec, "cpu", torch.float32, BATCH_SIZES[runtime])
 
 
 def _has_gpu() -> bool:

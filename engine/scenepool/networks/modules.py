@@ -1,7 +1,9 @@
 """The networks as torch modules. Every runtime runs these or an export of them."""
 
 import json
+from collections.abc import Callable
 
+import numpy as np
 import timm
 import torch
 import transformers
@@ -10,16 +12,22 @@ from torch.nn import functional
 from transformers import SiglipTextModel, SiglipVisionModel
 
 from scenepool.networks.hub import CONVNEXT, SIGLIP
-from scenepool.networks.specs import CONVNEXT_SIDE, IMAGE, TEXT, Spec
+from scenepool.networks.region_finder import RegionFinder
+from scenepool.networks.specs import CONVNEXT_SIDE, IMAGE, REGIONS, REGIONS_FILE, TEXT, WIDTH, Spec
 from scenepool.objects import NO_OUTPUT, object_table
 
 RIDGE_PENALTY = 1.0
+EARLY_LAYER = 7
 
 
 def _linear(weight: Tensor) -> nn.Linear:
     layer = nn.Linear(weight.shape[1], weight.shape[0], bias=False)
     layer.weight = nn.Parameter(weight.contiguous())
     return layer
+
+
+def siglip_vision() -> SiglipVisionModel:
+    return SiglipVisionModel.from_pretrained(SIGLIP.folder())
 
 
 class ImageNetworks(nn.Module):
@@ -30,7 +38,7 @@ class ImageNetworks(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.siglip = SiglipVisionModel.from_pretrained(SIGLIP.folder())
+        self.siglip = siglip_vision()
         folder = CONVNEXT.folder()
         config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
         self.convnext = timm.create_model(f"local-dir:{folder}", pretrained=True)
@@ -48,18 +56,20 @@ class ImageNetworks(nn.Module):
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
         picture = pixels.permute(0, 3, 1, 2).to(self.mean.dtype) / 255
-        seen = self.siglip(pixel_values=picture * 2 - 1)
-        embedding = functional.normalize(seen.pooler_output, dim=-1)
+        states = self.siglip.embeddings(picture * 2 - 1)
+        for depth, layer in enumerate(self.siglip.encoder.layers, 1):
+            states = layer(states, attention_mask=None)
+            if depth == EARLY_LAYER:
+                early = functional.layer_norm(states, (WIDTH,))
+        patches = self.siglip.post_layernorm(states)
         small = functional.interpolate(picture, size=CONVNEXT_SIDE, mode="bilinear")
-        features = self.convnext.forward_features((small - self.mean) / self.deviation)
-        features = self.convnext.forward_head(features, pre_logits=True)
-        return (
-            embedding,
-            seen.last_hidden_state,
-            self.object_cosines(embedding),
-            self.to_text_space(features),
-            self.convnext.head.fc(features),
-        )
+        cells = self.convnext.forward_features((small - self.mean) / self.deviation)
+        return *self.verdicts(self.siglip.head(patches), cells), patches, early, cells.flatten(2).transpose(-1, -2)
+
+    def verdicts(self, pooled: Tensor, cells: Tensor) -> tuple[Tensor, ...]:
+        embedding = functional.normalize(pooled, dim=-1)
+        features = self.convnext.forward_head(cells, pre_logits=True)
+        return embedding, self.object_cosines(embedding), self.to_text_space(features), self.convnext.head.fc(features)
 
 
 class TextTower(nn.Module):
@@ -76,10 +86,19 @@ class TextTower(nn.Module):
         return (self.head(self.norm(states[:, -1])),)
 
 
+def region_finder() -> RegionFinder:
+    finder, table = RegionFinder(siglip_vision().head), object_table()
+    with np.load(REGIONS_FILE) as shipped:
+        weights = {name: torch.from_numpy(shipped[name]) for name in shipped if name not in ("rivals", "text_basis")}
+        finder.load_state_dict(finder.head.state_dict(prefix="head.") | weights)
+        finder.rival_vectors = torch.from_numpy(table.vectors(shipped["rivals"]) - table.mean_vector)
+    return finder
+
+
 def build_module(spec: Spec) -> nn.Module:
     # Loading one tower of a two-tower checkpoint is reported at length, and is what we mean to do.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    builders: dict[Spec, Callable[[], nn.Module]] = {IMAGE: ImageNetworks, TEXT: TextTower, REGIONS: region_finder}
     with torch.no_grad():
-        module = {IMAGE: ImageNetworks, TEXT: TextTower}[spec]()
-    return module.eval().requires_grad_(False)
+        return builders[spec]().eval().requires_grad_(False)

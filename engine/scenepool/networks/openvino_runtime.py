@@ -5,6 +5,7 @@ import logging
 import os
 import platform
 import queue
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,7 @@ from filelock import FileLock
 from scenepool.arrays import Array
 from scenepool.errors import ModelError
 from scenepool.locations import PACKAGE, cache_folder
+from scenepool.networks import BATCH_SIZES
 from scenepool.networks.specs import Spec
 from scenepool.parallel import cores
 
@@ -25,22 +27,34 @@ sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 import openvino  # noqa: E402
 
 log = logging.getLogger(__name__)
-FILES = ("model.xml", "model.bin")
+NETWORK_FILE, CHECKSUM_FILE = "network.blob", "checksum"
+
+
+def _settings() -> dict[str, object]:
+    # Small batches, each on its own cores, beat one large batch spread over all of them.
+    settings: dict[str, object] = {"NUM_STREAMS": min(cores(), max(2, cores() // 2))}
+    settings |= {"INFERENCE_NUM_THREADS": cores(), "ENABLE_CPU_PINNING": False}
+    if platform.machine().lower() in ("aarch64", "arm64"):
+        # Arm would default to float16, whose range the squares of the largest activations pass.
+        settings["INFERENCE_PRECISION_HINT"] = openvino.Type.f32
+    return settings
+
+
+def save_compiled(model: openvino.Model, path: Path) -> None:
+    """A compiled network loads five times faster than one that must be compiled."""
+    path.write_bytes(openvino.compile_model(model, "CPU", _settings()).export_model().getbuffer())
 
 
 class OpenVinoNetwork:
-    def __init__(self, spec: Spec, model: openvino.Model | Path) -> None:
-        # Small batches, each on its own cores, beat one large batch spread over all of them.
-        self.batch_size = 4
+    batch_size = BATCH_SIZES["int8"]
+
+    def __init__(self, spec: Spec, path: Path) -> None:
         self._outputs = spec.outputs
-        streams = min(cores(), max(2, cores() // 2))
-        settings = {"NUM_STREAMS": streams, "INFERENCE_NUM_THREADS": cores(), "ENABLE_CPU_PINNING": False}
-        if platform.machine().lower() in ("aarch64", "arm64"):
-            # Arm would default to float16, whose range these networks' largest activations could pass.
-            settings["INFERENCE_PRECISION_HINT"] = openvino.Type.f32
-        compiled = openvino.Core().compile_model(model, "CPU", settings)
+        # OpenVINO reads the weights in place, so the mapping must live as long as the network.
+        self._mapping = np.memmap(path, np.uint8, "c")
+        compiled = openvino.Core().import_model(openvino.Tensor(self._mapping, shared_memory=True), "CPU", _settings())
         self._requests: queue.LifoQueue[openvino.InferRequest] = queue.LifoQueue()
-        for _ in range(streams + 1):
+        for _ in range(compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS") + 1):
             self._requests.put(compiled.create_infer_request())
 
     def __call__(self, batch: Array) -> dict[str, Array]:
@@ -59,11 +73,11 @@ def open_network(spec: Spec) -> OpenVinoNetwork:
             # Another process may have built it while we waited.
             if not _is_whole(folder):
                 _build(spec, folder)
-    return OpenVinoNetwork(spec, folder / FILES[0])
+    return OpenVinoNetwork(spec, folder / NETWORK_FILE)
 
 
 def _key(spec: Spec) -> str:
-    # The CPU is part of the key because the safe recipe depends on it, and caches get copied between machines.
+    # The CPU is part of the key because the recipe and the compiled code depend on it, and caches get copied between machines.
     core = openvino.Core()
     cpu = [core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
     return hashlib.sha256(f"{spec} {openvino.__version__} {cpu}".encode()).hexdigest()[:16]
@@ -71,16 +85,15 @@ def _key(spec: Spec) -> str:
 
 def _checksum(folder: Path) -> bytes:
     total = 0
-    for name in FILES:
-        with (folder / name).open("rb") as file:
-            while block := file.read(1 << 20):
-                total = zlib.crc32(block, total)
+    with (folder / NETWORK_FILE).open("rb") as file:
+        while block := file.read(1 << 20):
+            total = zlib.crc32(block, total)
     return b"%08x" % total
 
 
 def _is_whole(folder: Path) -> bool:
     try:
-        return (folder / "checksum").read_bytes() == _checksum(folder)
+        return (folder / CHECKSUM_FILE).read_bytes() == _checksum(folder)
     except OSError:
         return False
 
@@ -88,14 +101,16 @@ def _is_whole(folder: Path) -> bool:
 def _build(spec: Spec, folder: Path) -> None:
     for checkpoint in spec.checkpoints:
         checkpoint.folder()
-    log.warning("Preparing the %s network for this CPU. This happens once and takes about a minute.", spec.name)
+    log.warning("Preparing the %s network for this CPU. This happens once and takes up to a minute.", spec.name)
     try:
-        with tempfile.TemporaryDirectory(dir=folder.parent, prefix="building-") as scratch:
+        folder.mkdir(exist_ok=True)
+        for abandoned in folder.glob("building-*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        with tempfile.TemporaryDirectory(dir=folder, prefix="building-") as scratch:
             _quantise(spec, Path(scratch))
-            (Path(scratch) / "checksum").write_bytes(_checksum(Path(scratch)))
-            folder.mkdir(exist_ok=True)
+            (Path(scratch) / CHECKSUM_FILE).write_bytes(_checksum(Path(scratch)))
             # The checksum moves last, so a reader never takes half a network for a whole one.
-            for name in (*FILES, "checksum"):
+            for name in (NETWORK_FILE, CHECKSUM_FILE):
                 (Path(scratch) / name).replace(folder / name)
     except OSError as error:
         raise ModelError(f"The {spec.name} network could not be saved in {folder.parent}: {error}.") from error
@@ -104,7 +119,7 @@ def _build(spec: Spec, folder: Path) -> None:
 def _quantise(spec: Spec, folder: Path) -> None:
     """In a process of its own, so that torch's gigabytes are given back and NNCF's logs stay off our output."""
     search_path = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]))
-    command = [sys.executable, "-P", "-m", "scenepool.networks.quantise", spec.name, str(folder / FILES[0])]
+    command = [sys.executable, "-P", "-m", "scenepool.networks.quantise", spec.name, str(folder / NETWORK_FILE)]
     with (
         (folder / "log").open("wb") as errors,
         subprocess.Popen(

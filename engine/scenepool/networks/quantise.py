@@ -13,8 +13,8 @@ from scenepool.arrays import Array, unit
 from scenepool.locations import example_photos
 from scenepool.networks.conditioning import condition
 from scenepool.networks.modules import build_module
-from scenepool.networks.openvino_runtime import OpenVinoNetwork, openvino
-from scenepool.networks.specs import IMAGE, TEXT, Spec, network_pixels
+from scenepool.networks.openvino_runtime import OpenVinoNetwork, openvino, save_compiled
+from scenepool.networks.specs import IMAGE, SPECS, Spec, network_pixels
 from scenepool.networks.tokens import token_vectors
 from scenepool.photo import open_photo
 from scenepool.scenes import SCENE_PROMPTS, scene_groups
@@ -23,6 +23,7 @@ from scenepool.scenes import SCENE_PROMPTS, scene_groups
 KEPT_IN_FLOAT = [r".*\.head\b.*", ".*embeddings.*", ".*scaled_dot_product_attention.*", ".*to_text_space.*"]
 KEPT_IN_FLOAT += [".*outliers.*", ".*object_cosines.*", ".*convnext.*"]
 CHECKED = 4
+CALIBRATED = 24
 LEAST_COSINE = 0.97
 OTHER_LANGUAGES = ("plage", "küche", "海滩", "bosque de pinos", "горная дорога", "駅のホーム", "سوق", "rua movimentada")
 
@@ -59,30 +60,36 @@ def quantise(model: openvino.Model, calibration: Array) -> openvino.Model:
     )
 
 
-def faithful(spec: Spec, model: openvino.Model, inputs: Array, expected: Array) -> bool:
-    found = OpenVinoNetwork(spec, model)(inputs)[spec.outputs[0]]
+def faithful(spec: Spec, path: Path, inputs: Array, expected: Array) -> bool:
+    found = OpenVinoNetwork(spec, path)(inputs)[spec.outputs[0]]
     return bool((unit(found) * unit(expected)).sum(axis=1).mean() >= LEAST_COSINE)
 
 
+@torch.no_grad()
+def export(module: torch.nn.Module, example: Array) -> openvino.Model:
+    return openvino.convert_model(module, example_input=torch.from_numpy(example), input=[[-1, *example.shape[1:]]])
+
+
 def build(spec: Spec, target: Path, report: Callable[[str], None]) -> None:
+    module = build_module(spec)
+    if not spec.quantised:
+        save_compiled(export(module, np.ones((2, *spec.takes), np.float32)), target)
+        return
     report("1/3 exporting")
-    module, inputs = build_module(spec), samples(spec)
-    held_out, calibration = inputs[:CHECKED], inputs[CHECKED:]
-    expected = condition(module, torch.from_numpy(inputs[: 4 * CHECKED]))[0][:CHECKED].numpy()
-    with torch.no_grad():
-        example = torch.from_numpy(held_out[:2])
-        exported = openvino.convert_model(module, example_input=example, input=[[-1, *inputs.shape[1:]]])
+    inputs = samples(spec)
+    held_out, calibration = inputs[:CHECKED], inputs[CHECKED:][-CALIBRATED:]
+    expected = condition(module, torch.from_numpy(inputs[: 3 * CHECKED]))[0][:CHECKED].numpy()
+    exported = export(module, held_out[:2])
     report("2/3 quantising")
-    model = quantise(exported, calibration)
+    save_compiled(quantise(exported, calibration), target)
     report("3/3 checking against float32")
-    if not faithful(spec, model, held_out, expected):
+    if not faithful(spec, target, held_out, expected):
         report("int8 is not accurate on this CPU, so the network stays in floating point")
-        model = exported
-    openvino.save_model(model, target, compress_to_fp16=False)
+        save_compiled(exported, target)
 
 
 if __name__ == "__main__":
     steps = sys.stdout
     with redirect_stdout(sys.stderr):
-        wanted = {spec.name: spec for spec in (IMAGE, TEXT)}[sys.argv[1]]
+        wanted = {spec.name: spec for spec in SPECS}[sys.argv[1]]
         build(wanted, Path(sys.argv[2]), lambda step: print(step, file=steps, flush=True))

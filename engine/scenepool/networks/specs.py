@@ -7,13 +7,16 @@ import numpy as np
 from PIL import Image
 
 from scenepool.arrays import Array
+from scenepool.locations import DATA
 from scenepool.networks.hub import CONVNEXT, SIGLIP, Checkpoint
 
 SIDE = 224
-CONVNEXT_SIDE = 160
+CONVNEXT_SIDE = 128
 GRID = 14
 WIDTH = 768
 TOKENS = 64
+REGION_WIDTH = 256
+REGIONS_FILE = DATA / "regions.npz"
 
 
 @dataclass(frozen=True)
@@ -22,19 +25,35 @@ class Spec:
     recipe: int
     """Raised whenever the module, its shipped weights or its quantisation changes, so that caches are rebuilt."""
     checkpoints: tuple[Checkpoint, ...]
+    takes: tuple[int, ...]
+    """The shape of one item."""
     outputs: tuple[str, ...]
+    quantised: bool = True
 
     def __str__(self) -> str:
         return f"{self.name} {self.recipe} " + " ".join(map(str, self.checkpoints))
 
 
+VERDICTS = ("embedding", "siglip_cosines", "convnext_embedding", "convnext_logits")
 IMAGE = Spec(
     "image",
-    recipe=1,
+    recipe=2,
     checkpoints=(SIGLIP, CONVNEXT),
-    outputs=("embedding", "patches", "siglip_cosines", "convnext_embedding", "convnext_logits"),
+    takes=(SIDE, SIDE, 3),
+    outputs=(*VERDICTS, "patches", "early_patches", "convnext_cells"),
 )
-TEXT = Spec("text", recipe=1, checkpoints=(SIGLIP,), outputs=("vector",))
+TEXT = Spec("text", recipe=1, checkpoints=(SIGLIP,), takes=(TOKENS, WIDTH), outputs=("vector",))
+REGIONS = Spec(
+    "regions",
+    recipe=1,
+    checkpoints=(SIGLIP,),
+    takes=(GRID * GRID, 2 * WIDTH),
+    outputs=("vectors", "bias", "person", "boxes", "quality"),
+    quantised=False,
+)
+SPECS = (IMAGE, TEXT, REGIONS)
+# What an index's numbers mean. Runtimes and quantisation recipes agree closely enough to share an index.
+INDEX_MODELS = f"{SIGLIP} {CONVNEXT} regions {REGIONS.recipe}"
 
 
 class Network(Protocol):
