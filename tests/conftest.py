@@ -2,11 +2,13 @@ import json
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
-from scenepool import Engine
+from scenepool import Collection, Engine
 from scenepool.cli import main
 from scenepool.locations import EXAMPLES
+
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="session")
@@ -78,3 +80,15 @@ def visit(browser, address):
     yield open_page
     for context in contexts:
         context.close()
+
+
+@pytest.fixture(scope="session")
+def examples_index(tmp_path_factory):
+    return tmp_path_factory.mktemp("index")
+
+
+@pytest.fixture(scope="session")
+def examples(engine, examples_index):
+    collection = Collection(examples_index, engine)
+    collection.update(EXAMPLES)
+    return collection

@@ -5,8 +5,6 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
-expect.set_options(timeout=30_000)
-
 
 def upload(page, path):
     page.locator("#upload input[type=file]").set_input_files(path)

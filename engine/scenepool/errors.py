@@ -15,3 +15,7 @@ class PhotoError(ScenepoolError):
 
 class ModelError(ScenepoolError):
     """A model cannot be downloaded, built or opened."""
+
+
+class CollectionError(ScenepoolError):
+    """An index cannot be read or written."""

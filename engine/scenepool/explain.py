@@ -59,6 +59,10 @@ def listed(scores: Scores, terms: Array, order: Iterable[int], count: int) -> tu
     return tuple(chosen.values())
 
 
+def most_prominent(scores: Scores, count: int) -> tuple[Evidence, ...]:
+    return listed(scores, scores.pooled.weights, range(len(scores.pooled.rows)), count)
+
+
 def _contrast(scores: Scores, vocabulary: Vocabulary, winner: int, runner_up: int) -> Contrast:
     terms = scores.contributions[:, winner] - scores.contributions[:, runner_up]
     objects = listed(scores, terms, np.argsort(-np.abs(terms)), LISTED_OBJECTS)

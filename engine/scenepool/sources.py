@@ -70,9 +70,9 @@ def find_photos(paths: Iterable[str | os.PathLike]) -> Iterator[Source]:
     for given in paths:
         typed = os.fspath(given)
         if typed and _is_folder(Path(typed)):
-            yield from _walk(Path(typed), _printable(typed))
+            yield from _walk(Path(typed), printable_name(typed))
         else:
-            yield from _file(typed, _printable(typed), _printable(Path(typed).name), named=True)
+            yield from _file(typed, printable_name(typed), printable_name(Path(typed).name), named=True)
 
 
 def _walk(root: Path, typed: str) -> Iterator[Source]:
@@ -82,7 +82,7 @@ def _walk(root: Path, typed: str) -> Iterator[Source]:
     pending = [root]
     while pending:
         path = pending.pop()
-        key = _printable(path.relative_to(root).as_posix())
+        key = printable_name(path.relative_to(root).as_posix())
         shown = typed if path == root else prefix + key.replace("/", os.sep)
         if not _is_folder(path):
             yield from _file(str(path), shown, key, named=False)
@@ -214,6 +214,6 @@ def _suffix(name: str) -> str:
     return PurePosixPath(name).suffix.lower()
 
 
-def _printable(name: str) -> str:
+def printable_name(name: str) -> str:
     """Spell out the bytes of a file name that is not valid Unicode, which could not be printed or stored."""
     return os.fsencode(name).decode("utf-8", "backslashreplace")

@@ -7,11 +7,11 @@ import os
 import sys
 from collections.abc import Sequence
 
-from scenepool.cli import label, serve
-from scenepool.cli.output import printable
+from scenepool.cli import index, label, search, serve
+from scenepool.cli.output import tell
 from scenepool.errors import InputError, ScenepoolError
 
-COMMANDS = (label, serve)
+COMMANDS = (label, index, search, serve)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -27,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return options.run(options)
     except ScenepoolError as error:
-        print(f"scenepool: {printable(str(error))}", file=sys.stderr)
+        tell(f"scenepool: {error}")
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         return 130
@@ -36,5 +36,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        print(f"scenepool: {printable(str(error))}", file=sys.stderr)
+        tell(f"scenepool: {error}")
         return 1

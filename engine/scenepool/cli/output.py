@@ -10,7 +10,6 @@ from typing import Any, Generic, TypeVar
 
 from tqdm import tqdm
 
-from scenepool.errors import InputError
 from scenepool.results import Failure
 from scenepool.spreadsheet import row_writer
 
@@ -22,6 +21,10 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 def printable(text: str) -> str:
     """Spell out control characters, with which a file name could rewrite the terminal."""
     return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def tell(message: str) -> None:
+    tqdm.write(printable(message), file=sys.stderr)
 
 
 def positive(text: str) -> int:
@@ -51,15 +54,15 @@ class Layout(Generic[Result]):
 def write_results(results: Iterable[Result | Failure], layout: Layout[Result], options: Any) -> int:
     """Print each result as it comes. Returns the exit code: 1 if some file could not be read."""
     write_row = row_writer(sys.stdout)
-    status = count = 0
-    for count, result in enumerate(results, 1):
-        if options.csv and count == 1:
-            write_row([*layout.columns, "error"])
+    if options.csv:
+        write_row([*layout.columns, "error"])
+    status = 0
+    for result in results:
         if options.json:
             print(json.dumps(result, default=vars, ensure_ascii=False), flush=True)
         if isinstance(result, Failure):
             status = 1
-            tqdm.write(printable(f"{result.path}: {result.error}"), file=sys.stderr)
+            tell(f"{result.path}: {result.error}")
             if options.csv:
                 write_row([*(result.path if column == "path" else "" for column in layout.columns), result.error])
         elif options.csv:
@@ -67,6 +70,4 @@ def write_results(results: Iterable[Result | Failure], layout: Layout[Result], o
                 write_row([*row, ""])
         elif not options.json:
             tqdm.write("\n".join(map(printable, layout.lines(result))))
-    if not count:
-        raise InputError("No photos were found there.")
     return status

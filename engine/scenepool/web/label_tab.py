@@ -11,11 +11,12 @@ from scenepool.errors import ScenepoolError
 from scenepool.locations import EXAMPLES, example_photos
 from scenepool.photo import open_photo
 from scenepool.scenes import scene_groups
+from scenepool.web.controls import INTERNAL, KEPT_SECONDS, LIVE
 from scenepool.web.render import errors_as_sentences, inline_picture, notice, render
 
-FIRST_EXAMPLE = EXAMPLES / "brick-lighthouse.jpg"
+FIRST_EXAMPLE = EXAMPLES / "giraffes-in-savanna.jpg"
 SHOWN_SIDE = 480
-KEPT_SECONDS = 3600
+DRAWN_OBJECTS = 4
 
 
 @dataclass(frozen=True)
@@ -25,14 +26,11 @@ class Viewed:
     analysis: Analysis
     picture: str
 
-    def __deepcopy__(self, _: object) -> "Viewed":
-        return self
-
 
 def name_lists() -> dict[str, str]:
     groups = scene_groups()
     lists = {
-        f"All {len(groups)} built-in scenes": "",
+        "Built-in scenes": "",
         "Holiday": "beach, mountain, forest, lake, old town, castle, ancient ruins, lighthouse, bar, concert",
         "In other languages": "plage, Wald, montaña, castello, farol, 海滩, 橋, концерт",
     }
@@ -72,7 +70,9 @@ class LabelTab:
                         elem_id="names",
                     )
                     with gr.Row():
-                        chosen_list = gr.Dropdown(list(lists), show_label=False, label="Pick a list", filterable=False)
+                        chosen_list = gr.Dropdown(
+                            list(lists), show_label=False, label="Pick a list", filterable=False, min_width=230
+                        )
                         objects_only = gr.Checkbox(label="Objects only")
                 answer = gr.HTML(elem_id="answer")
 
@@ -83,18 +83,16 @@ class LabelTab:
             return self._show(FIRST_EXAMPLE, names, objects_only)
 
         asked, shown = [self.names, objects_only], [self.viewed, photo, answer, upload]
-        upload.upload(self._show, [upload, *asked], shown, api_visibility="private", show_progress_on=answer)
-        gallery.select(show_example, asked, shown, api_visibility="private", show_progress_on=answer)
-        page.load(show_first, asked, shown, api_visibility="private", show_progress_on=answer)
-        chosen_list.input(lists.get, chosen_list, self.names, api_visibility="private", show_progress="hidden")
+        upload.upload(self._show, [upload, *asked], shown, show_progress_on=answer, **INTERNAL)
+        gallery.select(show_example, asked, shown, show_progress_on=answer, **INTERNAL)
+        page.load(show_first, asked, shown, show_progress_on=answer, **INTERNAL)
+        chosen_list.input(lists.get, chosen_list, self.names, **LIVE)
         gr.on(
             [self.names.change, objects_only.change],
             self._answer,
             [self.viewed, *asked],
             answer,
-            trigger_mode="always_last",
-            show_progress="hidden",
-            api_visibility="private",
+            **LIVE,
         )
 
     def _show(self, path: str | Path, names: str, objects_only: bool) -> tuple[Viewed | None, str, str, None]:
@@ -102,7 +100,15 @@ class LabelTab:
             viewed = Viewed(self._engine.analyse(path), inline_picture(open_photo(path, SHOWN_SIDE)))
         except ScenepoolError as error:
             return None, "", notice(error, "problem"), None
-        return viewed, render("photo", picture=viewed.picture), self._answer(viewed, names, objects_only), None
+        return viewed, self._framed(viewed), self._answer(viewed, names, objects_only), None
+
+    def _framed(self, viewed: Viewed) -> str:
+        """The photo with its likeliest objects drawn. They belong to the photo, so retyping does not redraw it."""
+        objects = self._engine.objects(viewed.analysis, top=2 * DRAWN_OBJECTS)
+        boxes = {box.box: box for box in reversed(self._engine.locate(viewed.analysis, objects))}
+        ranks = [item.name for item in objects]
+        drawn = sorted(boxes.values(), key=lambda box: ranks.index(box.name))[:DRAWN_OBJECTS]
+        return render("photo", picture=viewed.picture, boxes=drawn)
 
     @errors_as_sentences
     def _answer(self, viewed: Viewed | None, names: str, objects_only: bool) -> str:
