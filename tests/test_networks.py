@@ -10,7 +10,7 @@ from transformers import AutoTokenizer, SiglipVisionConfig, SiglipVisionModel
 from scenepool import Engine, InputError, ModelError
 from scenepool.arrays import unit
 from scenepool.networks import openvino_runtime, quantise
-from scenepool.networks.conditioning import SplitMlp, condition
+from scenepool.networks.conditioning import SplitMlp, condition, use_convolutions
 from scenepool.networks.hub import SIGLIP
 from scenepool.networks.specs import IMAGE, TEXT, network_pixels
 from scenepool.networks.tokens import token_ids
@@ -61,6 +61,8 @@ def test_conditioning_splits_outliers_and_changes_no_output():
     assert isinstance(tower.encoder.layers[1].mlp, SplitMlp)
     unseen = torch.randn(2, 3, 32, 32)
     assert torch.allclose(tower(unseen).pooler_output, before(unseen).pooler_output, atol=1e-4)
+    use_convolutions(tower)
+    assert torch.allclose(tower(unseen).pooler_output, before(unseen).pooler_output, atol=5e-3)
 
 
 @pytest.mark.parametrize(
@@ -71,9 +73,9 @@ def test_conditioning_splits_outliers_and_changes_no_output():
         ({"architecture": "arm64"}, False),
     ],
 )
-def test_weights_are_narrowed_only_where_int8_saturates(monkeypatch, cpu, saturates):
+def test_a_cpu_without_vnni_is_told_from_the_others(monkeypatch, cpu, saturates):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: cpu)
-    assert quantise.int8_saturates() is saturates
+    assert quantise.lacks_vnni() is saturates
 
 
 @pytest.fixture

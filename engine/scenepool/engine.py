@@ -14,7 +14,7 @@ from scenepool.names import name_key, parse_names
 from scenepool.networks import BATCH_SIZES, choose_runtime, load_network
 from scenepool.networks.specs import IMAGE, REGIONS, SPECS, TEXT, Network, Spec
 from scenepool.objects import OBJECT_PROMPTS, object_table
-from scenepool.parallel import one_blas_thread
+from scenepool.parallel import map_ahead, one_blas_thread
 from scenepool.photo import PhotoLike, open_photo
 from scenepool.regions import Wanted, find_regions, locate, wanted
 from scenepool.results import Box, Evidence, Failure, Prediction, Scene
@@ -49,8 +49,7 @@ class Engine:
 
     def warm_up(self) -> None:
         """Download and prepare the networks now, and not at the first photo or the first new name."""
-        for spec in (IMAGE, TEXT, REGIONS):
-            self.network(spec)
+        list(map_ahead(self.network, SPECS))
 
     def analyse(self, photo: PhotoLike) -> Analysis:
         """Run the image networks on a path, bytes, an open file or a Pillow image. Raises PhotoError."""

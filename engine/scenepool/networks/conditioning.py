@@ -33,6 +33,39 @@ class SplitMlp(nn.Module):
         return self.bulk(states) + self.outliers(states)
 
 
+class Pointwise(nn.Module):
+    """Linear layers, with activations between them, as 1x1 convolutions over the tokens."""
+
+    def __init__(self, *layers: nn.Module) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(*(_convolution(x) if isinstance(x, nn.Linear) else x for x in layers))
+
+    def forward(self, states: Tensor) -> Tensor:
+        return self.layers(states.unsqueeze(2).permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1, 2)
+
+
+def _convolution(linear: nn.Linear) -> nn.Conv2d:
+    convolution = nn.Conv2d(linear.in_features, linear.out_features, 1, device="meta")
+    convolution.weight, convolution.bias = nn.Parameter(linear.weight[..., None, None]), linear.bias
+    return convolution
+
+
+def _encoder_layers(module: nn.Module) -> list[Any]:
+    return [layer for layer in module.modules() if isinstance(layer, SiglipEncoderLayer)]
+
+
+@torch.no_grad()
+def use_convolutions(module: nn.Module) -> None:
+    """Without VNNI, OpenVINO's int8 matrix product is no faster than float32, and its convolution is twice as fast."""
+    for layer in _encoder_layers(module):
+        for name in ("q_proj", "k_proj", "v_proj", "out_proj"):
+            setattr(layer.self_attn, name, Pointwise(getattr(layer.self_attn, name)))
+        owner, name = (layer.mlp, "bulk") if isinstance(layer.mlp, SplitMlp) else (layer, "mlp")
+        mlp = getattr(owner, name)
+        # The exact GELU is faster there than the checkpoint's tanh form, and differs from it by under 0.0005.
+        setattr(owner, name, Pointwise(mlp.fc1, nn.GELU(), mlp.fc2))
+
+
 def _smooth(norm: nn.LayerNorm, readers: list[nn.Linear], peak: Tensor) -> None:
     """SmoothQuant (Xiao et al. 2023): move part of each channel's range from the activations into the weights."""
     weight_peak = torch.cat([reader.weight for reader in readers]).abs().amax(0)
@@ -46,7 +79,7 @@ def _smooth(norm: nn.LayerNorm, readers: list[nn.Linear], peak: Tensor) -> None:
 @torch.no_grad()
 def condition(module: nn.Module, inputs: Tensor) -> tuple[Tensor, ...]:
     """Rewrite the module in place, going by its activations on these inputs. Returns its outputs from before."""
-    layers: list[Any] = [layer for layer in module.modules() if isinstance(layer, SiglipEncoderLayer)]
+    layers = _encoder_layers(module)
     peaks: dict[nn.Module, Tensor] = {}
 
     def record(linear: nn.Module, given: tuple[Tensor]) -> None:

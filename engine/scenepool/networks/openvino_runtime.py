@@ -46,13 +46,13 @@ def save_compiled(model: openvino.Model, path: Path) -> None:
 
 
 class OpenVinoNetwork:
-    batch_size = BATCH_SIZES["int8"]
-
     def __init__(self, spec: Spec, path: Path) -> None:
         self._outputs = spec.outputs
         # OpenVINO reads the weights in place, so the mapping must live as long as the network.
         self._mapping = np.memmap(path, np.uint8, "c")
         compiled = openvino.Core().import_model(openvino.Tensor(self._mapping, shared_memory=True), "CPU", _settings())
+        self._fixed_size = compiled.input().partial_shape.is_static
+        self.batch_size = 1 if self._fixed_size else BATCH_SIZES["int8"]
         self._requests: queue.LifoQueue[openvino.InferRequest] = queue.LifoQueue()
         for _ in range(compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS") + 1):
             self._requests.put(compiled.create_infer_request())
@@ -60,10 +60,10 @@ class OpenVinoNetwork:
     def __call__(self, batch: Array) -> dict[str, Array]:
         request = self._requests.get()
         try:
-            results = request.infer([batch]).to_tuple()
+            parts = [request.infer([part]).to_tuple() for part in (batch[:, None] if self._fixed_size else [batch])]
         finally:
             self._requests.put(request)
-        return {name: np.asarray(result, np.float32) for name, result in zip(self._outputs, results, strict=True)}
+        return {name: np.concatenate(each, dtype=np.float32) for name, *each in zip(self._outputs, *parts, strict=True)}
 
 
 def open_network(spec: Spec) -> OpenVinoNetwork:
@@ -77,7 +77,7 @@ def open_network(spec: Spec) -> OpenVinoNetwork:
 
 
 def _key(spec: Spec) -> str:
-    # The CPU is part of the key because the recipe and the compiled code depend on it, and caches get copied between machines.
+    # The recipe and the compiled code depend on the CPU, and caches get copied between machines.
     core = openvino.Core()
     cpu = [core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
     return hashlib.sha256(f"{spec} {openvino.__version__} {cpu}".encode()).hexdigest()[:16]

@@ -11,7 +11,7 @@ import torch
 
 from scenepool.arrays import Array, unit
 from scenepool.locations import example_photos
-from scenepool.networks.conditioning import condition
+from scenepool.networks.conditioning import condition, use_convolutions
 from scenepool.networks.modules import build_module
 from scenepool.networks.openvino_runtime import OpenVinoNetwork, openvino, save_compiled
 from scenepool.networks.specs import IMAGE, SPECS, Spec, network_pixels
@@ -23,7 +23,7 @@ from scenepool.scenes import SCENE_PROMPTS, scene_groups
 KEPT_IN_FLOAT = [r".*\.head\b.*", ".*embeddings.*", ".*scaled_dot_product_attention.*", ".*to_text_space.*"]
 KEPT_IN_FLOAT += [".*outliers.*", ".*object_cosines.*", ".*convnext.*"]
 CHECKED = 4
-CALIBRATED = 24
+CALIBRATED = 16
 LEAST_COSINE = 0.97
 OTHER_LANGUAGES = ("plage", "küche", "海滩", "bosque de pinos", "горная дорога", "駅のホーム", "سوق", "rua movimentada")
 
@@ -35,7 +35,7 @@ def samples(spec: Spec) -> Array:
     return token_vectors([SCENE_PROMPTS[i % len(SCENE_PROMPTS)].format(name) for i, name in enumerate(names)])
 
 
-def int8_saturates() -> bool:
+def lacks_vnni() -> bool:
     """Without VNNI, x86 adds pairs of 8-bit products in 16 bits, which full-range weights overflow."""
     cpu = torch.cpu.get_capabilities()
     return cpu["architecture"] == "x86_64" and not (cpu.get("avx512_vnni") or cpu.get("avx_vnni"))
@@ -47,7 +47,7 @@ def quantise(model: openvino.Model, calibration: Array) -> openvino.Model:
 
     nncf.set_log_level(logging.ERROR)
     return nncf.quantize(
-        model.clone(),
+        model,
         nncf.Dataset(calibration[:, None]),
         subset_size=len(calibration),
         preset=nncf.QuantizationPreset.MIXED,
@@ -55,7 +55,7 @@ def quantise(model: openvino.Model, calibration: Array) -> openvino.Model:
         ignored_scope=nncf.IgnoredScope(patterns=KEPT_IN_FLOAT, validate=False),
         advanced_parameters=advanced.AdvancedQuantizationParameters(
             smooth_quant_alphas=advanced.AdvancedSmoothQuantParameters(matmul=-1),  # Off: see conditioning.py.
-            overflow_fix=advanced.OverflowFix.ENABLE if int8_saturates() else advanced.OverflowFix.DISABLE,
+            overflow_fix=advanced.OverflowFix.ENABLE if lacks_vnni() else advanced.OverflowFix.DISABLE,
         ),
     )
 
@@ -66,8 +66,10 @@ def faithful(spec: Spec, path: Path, inputs: Array, expected: Array) -> bool:
 
 
 @torch.no_grad()
-def export(module: torch.nn.Module, example: Array) -> openvino.Model:
-    return openvino.convert_model(module, example_input=torch.from_numpy(example), input=[[-1, *example.shape[1:]]])
+def export(module: torch.nn.Module, example: Array, any_batch: bool = True) -> openvino.Model:
+    given = torch.from_numpy(example[: 2 if any_batch else 1])
+    traced = torch.jit.trace(module, given, check_trace=False)
+    return openvino.convert_model(traced, example_input=given, input=[[-1 if any_batch else 1, *example.shape[1:]]])
 
 
 def build(spec: Spec, target: Path, report: Callable[[str], None]) -> None:
@@ -79,13 +81,16 @@ def build(spec: Spec, target: Path, report: Callable[[str], None]) -> None:
     inputs = samples(spec)
     held_out, calibration = inputs[:CHECKED], inputs[CHECKED:][-CALIBRATED:]
     expected = condition(module, torch.from_numpy(inputs[: 3 * CHECKED]))[0][:CHECKED].numpy()
-    exported = export(module, held_out[:2])
+    if lacks_vnni():
+        use_convolutions(module)
+    # At a fixed size the convolutions need no copies of their inputs, which gains more than batching would.
+    exported = export(module, held_out, any_batch=not lacks_vnni())
     report("2/3 quantising")
     save_compiled(quantise(exported, calibration), target)
     report("3/3 checking against float32")
     if not faithful(spec, target, held_out, expected):
         report("int8 is not accurate on this CPU, so the network stays in floating point")
-        save_compiled(exported, target)
+        save_compiled(export(build_module(spec), held_out), target)
 
 
 if __name__ == "__main__":

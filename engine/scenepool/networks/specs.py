@@ -37,12 +37,12 @@ class Spec:
 VERDICTS = ("embedding", "siglip_cosines", "convnext_embedding", "convnext_logits")
 IMAGE = Spec(
     "image",
-    recipe=2,
+    recipe=3,
     checkpoints=(SIGLIP, CONVNEXT),
     takes=(SIDE, SIDE, 3),
     outputs=(*VERDICTS, "patches", "early_patches", "convnext_cells"),
 )
-TEXT = Spec("text", recipe=1, checkpoints=(SIGLIP,), takes=(TOKENS, WIDTH), outputs=("vector",))
+TEXT = Spec("text", recipe=2, checkpoints=(SIGLIP,), takes=(TOKENS, WIDTH), outputs=("vector",))
 REGIONS = Spec(
     "regions",
     recipe=1,
