@@ -82,18 +82,18 @@ DROPPED_BRANCHES = [
     "color.n.01",
     "microorganism.n.01",
 ]
-# WordNet means animals by these, but a reader would take them to be about the person in the photo.
-SAID_OF_PEOPLE = [
-    "female.n.01",
-    "male.n.01",
-    "adult.n.02",
-    "young.n.01",
-    "giant.n.01",
-    "mutant.n.02",
-    "survivor.n.03",
-    "stunt.n.02",
-    "pest.n.04",
-]
+# WordNet means animals, plants or things by these, but they would fire on a person and be read as about them.
+SAID_OF_PEOPLE = re.findall(
+    r"\S+",
+    """adult.n.02 afghan.n.01 africander.n.01 barrio.n.02 beefcake.n.01 belly.n.03 black.n.06 black.n.07
+    bottom-feeder.n.01 by-catch.n.01 checker.n.03 creepy-crawly.n.01 dam.n.03 deadhead.n.02 deathbed.n.02
+    erection.n.02 european_beggar-ticks.n.01 false_face.n.01 fat_farm.n.01 female.n.01 female_mammal.n.01
+    figure.n.06 giant.n.01 lady-of-the-night.n.01 male.n.01 male_fern.n.01 male_horse.n.01 male_orchis.n.01
+    man-of-the-earth.n.01 man-of-war.n.01 man-on-a-horse.n.01 marocain.n.01 matthew_walker.n.01
+    mountain_male_fern.n.01 mufti.n.02 mutant.n.02 nude.n.01 old_squaw.n.01 orphan.n.04 pest.n.04 plug.n.05
+    poorhouse.n.01 psychodid.n.01 sire.n.03 spat.n.03 strangler.n.01 stunt.n.02 survivor.n.03 upset.n.04 white.n.11
+    wrinkle.n.01 young.n.01""",
+)
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ def test_each_row_points_at_its_own_synset_in_the_checkpoints_label_list():
 def test_both_classifiers_name_a_known_photo(engine, example, photo, word):
     analysis = engine.analyse(example(photo))
     for logits in (TABLE.fold(analysis.convnext_logits), analysis.siglip_cosines):
-        assert word in [TABLE.word(row) for row in largest(logits, 3)]
+        assert word in [TABLE.words[row] for row in largest(logits, 3)]
 
 
 def test_folding_gives_person_the_sum_of_the_person_classes():
@@ -47,12 +47,14 @@ def test_people_appear_only_as_person_or_by_what_they_are_doing():
 def test_no_name_is_a_slur_an_illness_or_an_origin():
     banned = re.compile(r"\b(negro|kaffir|squaw|gypsy|jewfish|hottentot|coolie|bitch|whore\w*|herpes|complexion)\b")
     assert [name for name in TABLE.names if banned.search(name.lower())] == []
-    assert not {"afghan", "arabian", "siamese", "black", "female", "male"} & set(map(TABLE.word, range(len(TABLE))))
+    said_of_people = {"afghan", "arabian", "siamese", "black", "white", "female", "male", "nude", "orphan"}
+    assert not said_of_people & set(TABLE.words)
+    assert not [name for name in TABLE.names if name.endswith(("(man)", "(woman)"))]
 
 
 def test_two_senses_of_a_word_stay_apart():
     bird, machine = (TABLE.synsets.index(synset) for synset in ("n02012849", "n03126707"))
-    assert TABLE.word(bird) == TABLE.word(machine) == "crane"
+    assert TABLE.words[bird] == TABLE.words[machine] == "crane"
     assert TABLE.names[bird] != TABLE.names[machine]
     assert "bird.n.01" in TABLE.ancestors[bird]
     assert np.prod(TABLE.vectors(np.array([bird, machine])), axis=0).sum() < 0.95
