@@ -15,9 +15,10 @@ import psutil
 import torch
 from PIL import Image
 
-from measure import Peer, compare
+from peer import Peer
 from scenepool import Engine, read_names
 from scenepool.networks.hub import SIGLIP
+from timing import compare, seconds
 
 FIVE_NAMES = "sandy cove, back kitchen, high street, pine wood, open-plan office"
 PIPELINE = f"""
@@ -28,18 +29,26 @@ print(classify(sys.argv[1], candidate_labels=sys.argv[2].split(", ")))
 """
 
 
-def throughput(title: str, data: Path, paths: list[Path], dtype: torch.dtype, rounds: int) -> None:
-    engine, peer, names = Engine(), Peer(dtype), read_names(data / "places100" / "scenes.txt")
-    deque(engine.label_all(paths[:16], names), 0)
-    peer.photos(paths[:16])
-    title = f"{len(paths)} {title}, against {dtype}"
-    compare(title, lambda: deque(engine.label_all(paths, names), 0), lambda: peer.photos(paths), rounds)
+def throughput(title: str, data: Path, paths: list[Path]) -> None:
+    engine, names = Engine(), read_names(data / "places100" / "scenes.txt")
+    deque(engine.label_all(paths[:8], names), 0)
+    for dtype in (torch.float32, torch.bfloat16):
+        peer = Peer(dtype)
+        peer.photos(paths[:1])
+        # A CPU without bfloat16 emulates it, so slowly that one batch settles the matter.
+        slow = seconds(lambda peer=peer: peer.photos(paths[:1])) > 1
+        used, rounds = (paths[:16], 1) if slow else (paths, 3)
+        compare(
+            f"{len(used)} {title}, against {dtype}",
+            lambda used=used: deque(engine.label_all(used, names), 0),
+            lambda used=used, peer=peer: peer.photos(used),
+            rounds,
+        )
 
 
 def photos(data: Path) -> None:
     paths = sorted((data / "coco-positions" / "photos").glob("*.jpg"))
-    throughput("photos", data, paths[:96], torch.bfloat16, rounds=5)
-    throughput("photos", data, paths[:48], torch.float32, rounds=3)
+    throughput("photos", data, paths[:48])
 
 
 def large(data: Path) -> None:
@@ -51,7 +60,7 @@ def large(data: Path) -> None:
             Image.blend(enlarged, grain, 0.1).save(Path(folder) / path.name, quality=90)
         paths = sorted(Path(folder).iterdir())
         size = sum(path.stat().st_size for path in paths) / len(paths) / 1e6
-        throughput(f"12-megapixel JPEGs of {size:.1f} MB", data, paths, torch.bfloat16, rounds=3)
+        throughput(f"12-megapixel JPEGs of {size:.1f} MB", data, paths)
 
 
 def process(data: Path) -> None:

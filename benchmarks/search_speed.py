@@ -40,7 +40,8 @@ def enlarge(small: Path, large: Path) -> None:
 def main(data: Path, scratch: Path) -> None:
     import torch
 
-    from measure import Peer, compare, seconds
+    from peer import Peer
+    from timing import compare, seconds
 
     engine, peer, folder, fresh = Engine(), Peer(torch.float32), data / "coco-positions" / "photos", count()
     few = [Path(shutil.copy(path, scratch)) for path in sorted(folder.iterdir())[:64]]

@@ -97,7 +97,7 @@ def test_search_works_during_indexing_and_a_second_writer_is_told(collection, fo
     shutil.copy(example("ocean-waves"), folder)
     other, seen = Collection(tmp_path / "index", engine), []
 
-    def meanwhile(photos, _):
+    def meanwhile(photos, *_):
         seen.extend(names(other))
         with pytest.raises(CollectionError, match="Another run"):
             other.update(folder)
@@ -110,7 +110,7 @@ def test_search_works_during_indexing_and_a_second_writer_is_told(collection, fo
 KILLED = """
 import os, sys
 from scenepool import Collection
-def die(photos, total):
+def die(photos, *_):
     for done, photo in enumerate(photos):
         if done == 34:
             os.kill(os.getpid(), 9)

@@ -53,13 +53,13 @@ def test_without_names_the_built_in_scenes_are_used_with_their_groups(engine, ex
 
 def test_scores_match_a_plain_loop_over_the_objects(engine, beach):
     method, vocabulary = engine.default_method, engine.vocabulary(NAMES)
-    probabilities = method.probabilities(beach).astype(float)
+    probabilities = method.probabilities(vars(beach)).astype(float)
     top = sorted(range(len(probabilities)), key=lambda row: -probabilities[row])[:100]
     weights = {row: probabilities[row] / sum(probabilities[top]) for row in top}
     vectors = {row: method.object_vectors(np.array([row]))[0] for row in top}
     pooled = sum(weights[row] * vectors[row] for row in top)
     (size,), *_ = np.linalg.lstsq(pooled[:, None], method.picture(beach))
-    spread = np.std(method.background @ (method.picture(beach) + OBJECT_BOOST * unit(pooled)))
+    spread = np.std(method.built_in.vectors @ (method.picture(beach) + OBJECT_BOOST * unit(pooled)))
     for scene in engine.label(beach, NAMES, top=6).scenes:
         name = vocabulary.vectors[NAMES.index(scene.name)]
         eq_1 = sum(weights[row] * (vectors[row] @ name) for row in top)

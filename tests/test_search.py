@@ -70,10 +70,10 @@ def test_the_shortlist_of_a_large_collection_finds_the_same_best_photo(examples,
 
 
 def test_the_command_prints_rows_and_how_it_understood(run, run_json, examples_index, examples, tmp_path):
-    (tmp_path / "queries.txt").write_text("\r\ndog on the left\r\n", encoding="utf-16")
+    (tmp_path / "queries.txt").write_text("\r\nperson on the right\r\n", encoding="utf-16")
     code, [row] = run_json("search", "--queries-file", tmp_path / "queries.txt", "--index", examples_index, "--top", 1)
-    assert (code, row["query"], row["boxes"][0]["name"]) == (0, "dog on the left", "dog")
-    assert cell_of(np.array(row["boxes"][0]["box"])) in PLACES["left"]
+    assert (code, row["query"], row["boxes"][0]["name"]) == (0, "person on the right", "person")
+    assert cell_of(np.array(row["boxes"][0]["box"])) in PLACES["right"]
     _, out, err = run("search", "kitchen with an elephant", "--index", examples_index)
     assert (out, "scene: kitchen; elephant" in err, "No photo matches" in err) == ("", True, True)
 

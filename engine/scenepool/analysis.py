@@ -1,6 +1,6 @@
 """Everything that the image networks say about a photo. New names or filters reuse it and run no network."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +35,10 @@ class Analysis:
     """Over the checkpoint's own 21,841 classes; `ObjectTable.fold` puts them in the table's order."""
 
 
+Outputs = Mapping[str, Array]
+"""What the networks say, under the names of an Analysis's fields: of one photo, or with one row a box."""
+
+
 def analyse_photos(network: Network, photos: Sequence[tuple[str, Image.Image]]) -> list[Analysis]:
     if not photos:
         return []
@@ -47,17 +51,18 @@ def analyse_photos(network: Network, photos: Sequence[tuple[str, Image.Image]]) 
     ]
 
 
+def read_source(source: Source) -> tuple[str, Image.Image] | Failure:
+    try:
+        return source.path, source.open()
+    except PhotoError as error:
+        return Failure(source.path, str(error))
+
+
 def analyse_sources(network: Network, sources: Iterable[Source]) -> Iterator[Analysis | Failure]:
     """One result a source, in order. Some photos are decoded while others are in the network."""
 
-    def read(source: Source) -> tuple[str, Image.Image] | Failure:
-        try:
-            return source.path, source.open()
-        except PhotoError as error:
-            return Failure(source.path, str(error))
-
     def analyse(batch: list[Source]) -> list[Analysis | Failure]:
-        photos = [read(source) for source in batch]
+        photos = [read_source(source) for source in batch]
         analyses = iter(analyse_photos(network, [photo for photo in photos if not isinstance(photo, Failure)]))
         return [photo if isinstance(photo, Failure) else next(analyses) for photo in photos]
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from scenepool.arrays import Array, largest
-from scenepool.method import Vocabulary
 from scenepool.names import name_key
 from scenepool.objects import object_table
+from scenepool.pooling import Pooled
 from scenepool.results import Contrast, Evidence, Prediction, Scene
 from scenepool.scenes import scene_groups
 from scenepool.scoring import Scores
@@ -16,25 +16,25 @@ LISTED_OBJECTS = 8
 LEAST_FIT = 0.5
 
 
-def predict(path: str, scores: Scores, vocabulary: Vocabulary, top: int, suggest: Callable[[], Scene]) -> Prediction:
+def predict(path: str, scores: Scores, top: int, among_built_in: Callable[[], Scores]) -> Prediction:
     ranking = largest(scores.totals, max(top, 2))
-    scenes = tuple(describe(scores, vocabulary, column) for column in ranking[:top])
+    scenes = tuple(describe(scores, column) for column in ranking[:top])
     none_fits = scenes[0].fit < LEAST_FIT
-    built_in_fits = scores.fits(scores.background.max()) >= LEAST_FIT
+    suggest = none_fits and scores.fits(scores.background.max()) >= LEAST_FIT
     return Prediction(
         path,
         none_fits,
         scenes,
-        suggestion=suggest() if none_fits and built_in_fits else None,
-        objects_alone=vocabulary.names[scores.by_objects.argmax()],
-        contrast=_contrast(scores, vocabulary, *ranking[:2]) if len(ranking) > 1 else None,
+        suggestion=describe(among_built_in(), int(scores.background.argmax())) if suggest else None,
+        objects_alone=scores.vocabulary.names[scores.by_objects.argmax()],
+        contrast=_contrast(scores, *ranking[:2]) if len(ranking) > 1 else None,
     )
 
 
-def describe(scores: Scores, vocabulary: Vocabulary, column: int) -> Scene:
-    terms = scores.contributions[:, column]
-    objects = listed(scores, terms, np.argsort(-terms), LISTED_OBJECTS)
-    name, total = vocabulary.names[column], scores.totals[column]
+def describe(scores: Scores, column: int) -> Scene:
+    terms = scores.contributions(column)
+    objects = listed(scores.pooled, terms, terms, LISTED_OBJECTS)
+    name, total = scores.vocabulary.names[column], scores.totals[column]
     return Scene(
         name,
         score=float(total),
@@ -46,28 +46,26 @@ def describe(scores: Scores, vocabulary: Vocabulary, column: int) -> Scene:
     )
 
 
-def listed(scores: Scores, terms: Array, order: Iterable[int], count: int) -> tuple[Evidence, ...]:
-    """The first objects in this order. A word's second sense is passed over, and counts among the other objects."""
-    table, pooled = object_table(), scores.pooled
-    chosen: dict[str, Evidence] = {}
-    for place in order:
-        row = pooled.rows[place]
-        evidence = Evidence(table.names[row], table.synsets[row], float(pooled.weights[place]), float(terms[place]))
-        chosen.setdefault(table.word(row), evidence)
-        if len(chosen) == count:
-            break
-    return tuple(chosen.values())
+def listed(pooled: Pooled, terms: Array, importance: Array, count: int) -> tuple[Evidence, ...]:
+    """The most important objects. A word's second sense is passed over, and counts among the other objects."""
+    table, counted = object_table(), np.flatnonzero(terms)
+    order = counted[np.argsort(-importance[counted], kind="stable")]
+    places = order[table.first_senses(pooled.rows[order], count)]
+    return tuple(
+        Evidence(table.names[row], table.synsets[row], float(pooled.weights[place]), float(terms[place]))
+        for place, row in zip(places, pooled.rows[places], strict=True)
+    )
 
 
-def most_prominent(scores: Scores, count: int) -> tuple[Evidence, ...]:
-    return listed(scores, scores.pooled.weights, range(len(scores.pooled.rows)), count)
+def most_prominent(pooled: Pooled, count: int) -> tuple[Evidence, ...]:
+    return listed(pooled, pooled.weights, pooled.weights, count)
 
 
-def _contrast(scores: Scores, vocabulary: Vocabulary, winner: int, runner_up: int) -> Contrast:
-    terms = scores.contributions[:, winner] - scores.contributions[:, runner_up]
-    objects = listed(scores, terms, np.argsort(-np.abs(terms)), LISTED_OBJECTS)
+def _contrast(scores: Scores, winner: int, runner_up: int) -> Contrast:
+    terms = scores.contributions(winner) - scores.contributions(runner_up)
+    objects = listed(scores.pooled, terms, np.abs(terms), LISTED_OBJECTS)
     return Contrast(
-        vocabulary.names[runner_up],
+        scores.vocabulary.names[runner_up],
         lead=float(scores.totals[winner] - scores.totals[runner_up]),
         remainder=float(scores.remainders[winner] - scores.remainders[runner_up]),
         other_objects=_unlisted(terms, objects),

@@ -49,8 +49,10 @@ SPELLINGS = _spellings()
 """Every way to write a place, in lower case with spaces for hyphens."""
 
 
-def parse_cells(text: str | Iterable[str]) -> Cells:
+def parse_cells(text: str | Iterable[str] | Cells) -> Cells:
     """The cells of all the places in a list such as "left,top-right". A list of none is no restriction."""
+    if isinstance(text, frozenset):
+        return text or EVERYWHERE
     listed = name_key(text if isinstance(text, str) else ",".join(text))
     names = [name for piece in re.split("[,;]", listed) if (name := piece.strip())]
     return frozenset(cell for name in names for cell in _cells_named(name)) or EVERYWHERE

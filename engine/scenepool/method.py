@@ -1,15 +1,17 @@
 """The default method: two classifiers' objects, compared with the names in SigLIP2's text space."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Protocol
 
 import numpy as np
 
-from scenepool.analysis import Analysis
+from scenepool.analysis import Analysis, Outputs
 from scenepool.arrays import Array, softmax, unit
 from scenepool.locations import DATA
+from scenepool.names import name_key
+from scenepool.networks.specs import IMAGE, Spec
 from scenepool.objects import object_table
 from scenepool.scenes import SCENE_PROMPTS, scene_groups, scene_vectors
 from scenepool.text import TextVectors
@@ -26,18 +28,29 @@ SPREAD_POWER = 0.2
 TYPICAL_PHOTO_FILE = DATA / "typical_photo.npz"
 
 
-class Method(Protocol):
+class Method(Hashable, Protocol):
     """The parts that Eq. 1 leaves open. s(z, y) is the dot product of a name's vector and an object's."""
 
+    as_published: bool
+    """The top probabilities are not renormalised, and scores are not rescaled."""
+    fit_midpoint: float
+    network: Spec
+
     @property
-    def background(self) -> Array:
-        """Vectors of the built-in scenes, which set the scale of scores and fits."""
+    def built_in(self) -> "Vocabulary":
+        """The built-in scenes, which set the scale of scores and fits."""
+
+    @property
+    def all_object_vectors(self) -> Array: ...
 
     def name_vectors(self, keys: Sequence[str]) -> Array: ...
 
     def object_vectors(self, rows: Array) -> Array: ...
 
-    def probabilities(self, analysis: Analysis) -> Array: ...
+    def usable(self, keys: Sequence[str]) -> Array:
+        """For each object, whether it may be pooled for these names."""
+
+    def probabilities(self, outputs: Outputs) -> Array: ...
 
     def picture(self, analysis: Analysis) -> Array | None:
         """The whole picture in the names' space, if the method has a remainder."""
@@ -50,6 +63,18 @@ class Vocabulary:
     names: tuple[str, ...]
     vectors: Array
     method: Method
+
+    @cached_property
+    def usable(self) -> Array:
+        return self.method.usable([name_key(name) for name in self.names])
+
+    def similarities(self, rows: Array) -> Array:
+        """s(z, y), objects x names."""
+        return self.method.object_vectors(rows) @ self.vectors.T
+
+    @cached_property
+    def all_similarities(self) -> Array:
+        return self.method.all_object_vectors @ self.vectors.T
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,14 +95,22 @@ def typical_photo() -> TypicalPhoto:
 
 
 class DefaultMethod:
+    as_published = False
+    fit_midpoint = 0.03
+    network = IMAGE
+
     def __init__(self, text: TextVectors) -> None:
         self._text = text
         self._built_in = dict(zip(scene_groups(), scene_vectors(), strict=True))
         self._shared = CENTRING * scene_vectors().mean(axis=0)
 
     @cached_property
-    def background(self) -> Array:
-        return self.name_vectors(list(self._built_in))
+    def built_in(self) -> Vocabulary:
+        return Vocabulary(tuple(self._built_in), self.name_vectors(list(self._built_in)), self)
+
+    @cached_property
+    def all_object_vectors(self) -> Array:
+        return self.object_vectors(np.arange(len(object_table())))
 
     def name_vectors(self, keys: Sequence[str]) -> Array:
         new = [key for key in keys if key not in self._built_in]
@@ -91,9 +124,12 @@ class DefaultMethod:
         centred = table.vectors(rows) - table.mean_vector
         return unit(centred - (centred @ table.common_directions) @ table.common_directions.T)
 
-    def probabilities(self, analysis: Analysis) -> Array:
-        siglip = SIGLIP_LOGIT_SCALE * analysis.siglip_cosines
-        return softmax(SIGLIP_SHARE * siglip + CONVNEXT_SHARE * object_table().fold(analysis.convnext_logits))
+    def usable(self, keys: Sequence[str]) -> Array:
+        return np.ones(len(object_table()), bool)
+
+    def probabilities(self, outputs: Outputs) -> Array:
+        siglip = SIGLIP_LOGIT_SCALE * outputs["siglip_cosines"]
+        return softmax(SIGLIP_SHARE * siglip + CONVNEXT_SHARE * object_table().fold(outputs["convnext_logits"]))
 
     def picture(self, analysis: Analysis) -> Array:
         return whole_picture(analysis) - PHOTO_CENTRING * typical_photo().mean

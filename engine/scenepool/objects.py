@@ -4,12 +4,15 @@ import csv
 import gzip
 from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache, cached_property
 
 import numpy as np
 
 from scenepool.arrays import Array, log_sum_exp, unit
+from scenepool.errors import InputError
 from scenepool.locations import DATA
+from scenepool.names import MAX_NAME_LENGTH, name_key
 
 TABLE_FILE = DATA / "objects.tsv.gz"
 ARRAYS_FILE = DATA / "objects.npz"
@@ -46,12 +49,38 @@ class ObjectTable:
     def levels(self) -> Array:
         return self.depths - self.depths.min() + 1
 
-    def word(self, row: int) -> str:
-        """The name without the qualifier that tells its sense: "crane" for "crane (wading bird)"."""
-        return self.names[row].partition(" (")[0].lower()
+    @cached_property
+    def words(self) -> list[str]:
+        """The names without the qualifier that tells their sense: "crane" for "crane (wading bird)"."""
+        return [name.partition(" (")[0].lower() for name in self.names]
 
     def row(self, synset: str) -> int:
         return self.synsets.index(synset)
+
+    def rows_named(self, name: str) -> list[int]:
+        """The object with this synset or full name, or every sense of this word."""
+        if (key := name_key(name)) not in self._rows_by_key:
+            near = get_close_matches(key[:MAX_NAME_LENGTH], dict.fromkeys(self.words), cutoff=0.8)
+            hint = f"The nearest: {', '.join(near)}." if near else "Use a name or a synset from a result."
+            raise InputError(f"There is no object called “{name[:60]}”. {hint}")
+        return self._rows_by_key[key]
+
+    @cached_property
+    def _rows_by_key(self) -> dict[str, list[int]]:
+        rows: dict[str, list[int]] = {}
+        for row, keys in enumerate(zip(self.synsets, self.names, self.words, strict=True)):
+            for key in {key.lower() for key in keys}:
+                rows.setdefault(key, []).append(row)
+        return rows
+
+    def first_senses(self, rows: Array, count: int) -> list[int]:
+        """The places in `rows` of the first `count` different words."""
+        places: dict[str, int] = {}
+        for place, row in enumerate(rows):
+            places.setdefault(self.words[row], place)
+            if len(places) == count:
+                break
+        return list(places.values())
 
     def vectors(self, rows: Array | int | slice = slice(None)) -> Array:
         return unit(self.codes[rows].astype(np.float32))

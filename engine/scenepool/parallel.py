@@ -13,6 +13,8 @@ from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Progress = Callable[[Iterable, int, str], Iterable]
+"""Given items, their number and what they are, passes the items on and shows how far it has come."""
 
 
 @cache

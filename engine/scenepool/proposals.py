@@ -33,7 +33,7 @@ def propose(photo: Image.Image) -> Array:
     A photo with no edges gets one box, the whole of it.
     """
     finder = cv2.ximgproc.createEdgeBoxes(beta=1, maxBoxes=100_000, minBoxArea=LEAST_AREA * SIDE**2, minScore=0.005)
-    found, objectness = finder.getBoundingBoxes(*_edges(photo))
+    found, objectness = map(np.asarray, finder.getBoundingBoxes(*_edges(photo)))
     if not len(found):
         return WHOLE_PHOTO
     best = np.argsort(-objectness.ravel(), kind="stable")[: math.ceil(KEPT_SHARE * len(found))]

@@ -5,63 +5,68 @@ from functools import cached_property
 
 import numpy as np
 
-from scenepool.analysis import Analysis
 from scenepool.arrays import Array, sigmoid
 from scenepool.method import Vocabulary
-from scenepool.pooling import Pooled, pool, prominent
+from scenepool.pooling import Pooled, Pooler
 
 OBJECT_BOOST = 0.02
 # A name is judged against the best few built-in scenes and not the very best, which may be its own synonym.
 RIVALS = 3
 RIVALS_SHARE = 0.7
 FIT_SLOPE = 3.0
-FIT_MIDPOINT = 0.03
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """In units of the spread of this photo's scores for the built-in scenes, so other typed names do not matter."""
-
+    vocabulary: Vocabulary
     pooled: Pooled
-    contributions: Array
-    """Objects x names."""
+    scale: float
+    """What the pooled terms are multiplied by."""
     remainders: Array
-    picture: Array
-    """Any name's score is its vector's dot product with this."""
     background: Array
-    """The built-in scenes' scores."""
+    """The built-in scenes' scores. Fits are judged against these, so that the other typed names do not matter."""
+    picture: Array | None = None
+    """If there is a remainder, any name's score is its vector's dot product with this."""
+
+    def contributions(self, column: int) -> Array:
+        return self.scale * self.pooled.terms(column)
 
     @cached_property
     def by_objects(self) -> Array:
-        return self.contributions.sum(axis=0)
+        return self.scale * self.pooled.totals
 
     @cached_property
     def totals(self) -> Array:
         return self.by_objects + self.remainders
 
     def fits(self, totals: Array) -> Array:
-        return fit(totals - bar_to_clear(self.background))
+        if not (spread := self.background.std()):
+            return np.zeros_like(totals)  # No object was pooled.
+        margins = (totals - bar_to_clear(self.background)) / spread
+        return sigmoid(FIT_SLOPE * (margins - self.vocabulary.method.fit_midpoint))
 
 
 def bar_to_clear(background: Array) -> float:
     return RIVALS_SHARE * np.sort(background)[-RIVALS:].mean() + (1 - RIVALS_SHARE) * background.mean()
 
 
-def fit(margins: Array) -> Array:
-    return sigmoid(FIT_SLOPE * (margins - FIT_MIDPOINT))
+def score(pooler: Pooler, probabilities: Array, picture: Array | None = None) -> Scores:
+    """With no picture, by the objects alone.
 
-
-def score(analysis: Analysis, vocabulary: Vocabulary, objects_only: bool) -> Scores:
-    method = vocabulary.method
-    rows, weights = prominent(method.probabilities(analysis))
-    pooled = pool(rows, weights, method.object_vectors(rows), vocabulary.vectors)
-    picture = None if objects_only else method.picture(analysis)
-    size, rest = (1.0, np.zeros_like(pooled.vector)) if picture is None else _split(picture, pooled.vector)
-    whole = size * pooled.vector + rest
-    background = method.background @ whole
-    spread = max(float(background.std()), 1e-9)
+    The paper method's scores are Eq. 1 itself. The default's are in units of the spread of the built-in scenes' scores.
+    """
+    vocabulary, method, pooled = pooler.vocabulary, pooler.vocabulary.method, pooler(probabilities)
+    if picture is None:
+        background = pooler.background.pool(pooled.rows, pooled.weights).totals
+        spread = 1.0 if method.as_published else float(background.std()) or 1.0
+        return Scores(vocabulary, pooled, 1 / spread, np.zeros(len(vocabulary.names), np.float32), background / spread)
+    objects = pooled.weights @ method.object_vectors(pooled.rows)
+    size, rest = _split(picture, objects)
+    whole = size * objects + rest
+    background = method.built_in.vectors @ whole
+    spread = float(background.std())
     remainders = vocabulary.vectors @ rest / spread
-    return Scores(pooled, pooled.terms * (size / spread), remainders, whole / spread, background / spread)
+    return Scores(vocabulary, pooled, size / spread, remainders, background / spread, whole / spread)
 
 
 def _split(picture: Array, pooled: Array) -> tuple[float, Array]:

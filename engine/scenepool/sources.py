@@ -6,12 +6,13 @@ import stat
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path, PurePosixPath
 
 from PIL import Image
 
-from scenepool.errors import PhotoError
+from scenepool.errors import InputError, PhotoError
 from scenepool.photo import (
     HEAD_BYTES,
     RAW_SUFFIXES,
@@ -21,6 +22,8 @@ from scenepool.photo import (
     open_photo,
     why_unreadable,
 )
+
+Paths = str | os.PathLike | Iterable[str | os.PathLike]
 
 # Files with these suffixes always get an entry, so that a broken or unsupported photo is reported.
 _PHOTO_SUFFIXES = RAW_SUFFIXES.union(
@@ -48,7 +51,7 @@ _ENCRYPTED_ZIP = "The zip is encrypted. Unpack it with its password first."
 
 @dataclass(frozen=True)
 class Source:
-    """One photo, not yet read. It holds no open file, and any thread may open it at any time."""
+    """One photo, not yet read. It holds no open file, can be pickled, and any thread may open it at any time."""
 
     path: str
     """What the user is shown: the path as typed, then the path within the folder or zip."""
@@ -73,6 +76,14 @@ def find_photos(paths: Iterable[str | os.PathLike]) -> Iterator[Source]:
             yield from _walk(Path(typed), printable_name(typed))
         else:
             yield from _file(typed, printable_name(typed), printable_name(Path(typed).name), named=True)
+
+
+def photos_in(paths: Paths) -> Iterator[Source]:
+    """As `find_photos`, but finding none is an error, raised at once."""
+    sources = find_photos([paths] if isinstance(paths, str | os.PathLike) else paths)
+    if (first := next(sources, None)) is None:
+        raise InputError("No photos were found there.")
+    return chain([first], sources)
 
 
 def _walk(root: Path, typed: str) -> Iterator[Source]:
@@ -117,16 +128,16 @@ def _file(location: str, shown: str, key: str, *, named: bool) -> Iterator[Sourc
     if head.startswith(_ZIP_SIGNATURES) or (suffix == ".zip" and head and not looks_like_photo(head)):
         yield from _zip(path, shown, key, key_prefix="" if named else f"{key}/")
     elif expected or looks_like_photo(head):
-        yield Source(shown, key, f"{status.st_size}-{status.st_mtime_ns}", status.st_size, lambda: path)
+        yield Source(shown, key, f"{status.st_size}-{status.st_mtime_ns}", status.st_size, partial(Path, path))
 
 
 def _zip(path: Path, shown: str, key: str, key_prefix: str) -> Iterator[Source]:
+    archive = _Archive(path)
     try:
-        archive = _Archive(path)
+        members = [(name, member) for name, member in archive.members() if _is_candidate(name)]
     except Exception:  # zipfile raises many kinds of error on a bad directory.
         yield _refused(shown, key, _DAMAGED_ZIP)
         return
-    members = [(name, member) for name, member in archive.members() if _is_candidate(name)]
     if members and all(member.flag_bits & _ENCRYPTED_FLAG for _, member in members):
         yield _refused(shown, key, _ENCRYPTED_ZIP)
         return
@@ -141,8 +152,14 @@ class _Archive:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        with path.open("rb") as file:
-            self._directory = zipfile.ZipFile(file)
+
+    def __reduce__(self) -> tuple:
+        return _Archive, (self._path,)  # Another process parses the directory for itself.
+
+    @cached_property
+    def _directory(self) -> zipfile.ZipFile:
+        with self._path.open("rb") as file:
+            return zipfile.ZipFile(file)
 
     def members(self) -> list[tuple[str, zipfile.ZipInfo]]:
         """Its files with their names, in the order that the unpacked folder would give."""
@@ -191,10 +208,11 @@ def _member_name(member: zipfile.ZipInfo) -> str:
 
 
 def _refused(shown: str, key: str, reason: str) -> Source:
-    def fetch() -> PhotoLike:
-        raise PhotoError(reason)
+    return Source(shown, key, "", 0, partial(_refuse, reason))
 
-    return Source(shown, key, "", 0, fetch)
+
+def _refuse(reason: str) -> PhotoLike:
+    raise PhotoError(reason)
 
 
 def _is_candidate(member_name: str) -> bool:

@@ -3,32 +3,36 @@
 import argparse
 from collections.abc import Iterator, Sequence
 
-from scenepool.cli.output import AddParser, Layout, add_format_options, positive, with_progress, write_results
+from scenepool.cli import choices
+from scenepool.cli.output import AddParser, Layout, add_format_options, with_progress, write_results
 from scenepool.engine import Engine
-from scenepool.names import read_names
 from scenepool.results import Prediction, Scene
 
 
 def register(add_parser: AddParser) -> None:
     parser = add_parser("label", help="name the scene in photos, and show the objects behind the answer")
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="a photo, a folder or a zip")
-    names = parser.add_mutually_exclusive_group()
-    names.add_argument("--scenes", metavar='"A, B"', help="the names to choose from (default: the built-in scenes)")
-    names.add_argument("--scenes-file", metavar="FILE", help="a text or CSV file of names")
-    parser.add_argument("--objects-only", action="store_true", help="score by the objects, without the remainder")
-    parser.add_argument("--top", type=positive, default=5, metavar="K", help="scenes to show (default: 5)")
+    choices.add_photos_and_names(parser)
+    choices.add_objects_only(parser)
+    choices.add_method(parser)
+    choices.add_pooling(parser)
     add_format_options(parser)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    scenes = read_names(options.scenes_file) if options.scenes_file is not None else options.scenes
-    results = Engine().label_all(options.paths, scenes, top=options.top, objects_only=options.objects_only)
+    results = Engine().label_all(
+        options.paths,
+        choices.names(options),
+        top=options.top,
+        objects_only=options.objects_only,
+        method=choices.method(options),
+        pooling=choices.pooling(options),
+    )
     return write_results(with_progress(results, "Labelling"), LAYOUT, options)
 
 
 def _because(scene: Scene, count: int) -> str:
-    return ", ".join(f"{item.name} {item.contribution:+.2f}" for item in scene.objects[:count])
+    return ", ".join(f"{item.name} {item.contribution:+.3f}" for item in scene.objects[:count])
 
 
 def _rows(prediction: Prediction) -> Iterator[Sequence[object]]:
@@ -44,13 +48,16 @@ def _titled(scene: Scene) -> str:
 
 def _lines(prediction: Prediction) -> Iterator[str]:
     yield prediction.path
+    if not any(scene.objects for scene in prediction.scenes):
+        yield from ("  No object is left to pool.", "")
+        return
     if prediction.none_fits:
         instead = f" It looks like: {_titled(prediction.suggestion)}." if prediction.suggestion else ""
         yield f"  None of these names fits.{instead}"
     width = max(len(_titled(scene)) for scene in prediction.scenes)
     yield f"   fit  {'scene':{width}}   score  remainder  strongest objects"
     for scene in prediction.scenes:
-        terms = f"{scene.score:6.2f}  {scene.remainder:+9.2f}  {_because(scene, 3)}"
+        terms = f"{scene.score:6.3f}  {scene.remainder:+9.3f}  {_because(scene, 3)}"
         yield f"  {scene.fit:4.0%}  {_titled(scene):{width}}  {terms}"
     if prediction.objects_alone != prediction.scenes[0].name:
         yield f"  The objects alone would have chosen {prediction.objects_alone}."

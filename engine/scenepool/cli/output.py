@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from tqdm import tqdm
 
+from scenepool.parallel import Progress
 from scenepool.results import Failure
 from scenepool.spreadsheet import row_writer
 
@@ -39,9 +40,28 @@ def add_format_options(parser: argparse.ArgumentParser) -> None:
     formats.add_argument("--csv", action="store_true", help="write CSV")
 
 
-def with_progress(items: Iterable[Result], action: str, total: int | None = None) -> Iterator[Result]:
+def with_progress(
+    items: Iterable[Result], action: str, total: int | None = None, unit: str = "photos"
+) -> Iterator[Result]:
     """A bar on standard error, if that is a terminal and the work takes over a second."""
-    yield from tqdm(items, desc=action, total=total, unit=" photos", delay=1, disable=None, leave=False)
+    yield from tqdm(items, desc=action, total=total, unit=f" {unit}", delay=1, disable=None, leave=False)
+
+
+def progress(action: str) -> Progress:
+    return lambda items, total, unit: with_progress(items, action, total, unit)
+
+
+def tell_failures(failures: Sequence[Failure]) -> int:
+    """Returns the exit code."""
+    for failure in failures:
+        tell(f"{failure.path}: {failure.error}")
+    return 1 if failures else 0
+
+
+def aligned(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    table = [list(map(str, row)) for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return (("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in table)
 
 
 @dataclass(frozen=True)
@@ -61,8 +81,7 @@ def write_results(results: Iterable[Result | Failure], layout: Layout[Result], o
         if options.json:
             print(json.dumps(result, default=vars, ensure_ascii=False), flush=True)
         if isinstance(result, Failure):
-            status = 1
-            tell(f"{result.path}: {result.error}")
+            status = tell_failures([result])
             if options.csv:
                 write_row([*(result.path if column == "path" else "" for column in layout.columns), result.error])
         elif options.csv:

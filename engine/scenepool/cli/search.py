@@ -3,11 +3,12 @@
 import argparse
 from collections.abc import Iterator
 
+from scenepool.cli import choices
 from scenepool.cli.output import AddParser, Layout, add_format_options, positive, tell, write_results
 from scenepool.errors import InputError
 from scenepool.names import read_text
 from scenepool.results import Hit
-from scenepool.search.collection import Collection
+from scenepool.search.collection import Collection, top_and_bottom
 from scenepool.search.parse import parse_query
 from scenepool.spreadsheet import HIT_COLUMNS, boxes_text, hit_row
 
@@ -23,6 +24,8 @@ def register(add_parser: AddParser) -> None:
     parser.add_argument("--index", required=True, metavar="DIR")
     parser.add_argument("--top", type=positive, metavar="N", help="at most this many photos a query")
     parser.add_argument("--all", action="store_true", help="rank every photo, not only those that match")
+    parser.add_argument("--bottom", type=positive, metavar="N", help="also the last N photos of the ranking")
+    choices.add_method(parser)
     add_format_options(parser)
     parser.set_defaults(run=run)
 
@@ -32,11 +35,15 @@ def run(options: argparse.Namespace) -> int:
     queries = [parse_query(text) for text in [*options.queries, *filter(str.strip, lines)]]
     if not queries:
         raise InputError('Give a query, such as "beach with a person on the right".')
-    collection = Collection(options.index)
+    collection, method = Collection(options.index), choices.method(options)
 
     def hits() -> Iterator[Hit]:
         for query in queries:
-            found = collection.search(query, top=options.top, everything=options.all)
+            found = collection.search(
+                query, top=None if options.bottom else options.top, everything=options.all, method=method
+            )
+            if options.bottom:
+                found = sum(top_and_bottom(found, options.top or options.bottom, options.bottom), ())
             tell(f"{query.text} -> {query.describe()}")
             if not found:
                 tell("  No photo matches. --all ranks every photo.")

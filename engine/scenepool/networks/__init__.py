@@ -34,7 +34,13 @@ def load_network(spec: Spec, runtime: str) -> Network:
     return TorchNetwork(spec, "cpu", torch.float32, BATCH_SIZES[runtime])
 
 
+def on_zero_gpu() -> bool:
+    return os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true")
+
+
 def _has_gpu() -> bool:
+    if on_zero_gpu():  # There torch always reports a GPU, which only a decorated function may use.
+        return False
     # Importing torch takes seconds, so it is asked only where a driver sees a device.
     try:
         driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")

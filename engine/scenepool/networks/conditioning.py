@@ -70,10 +70,10 @@ def _smooth(norm: nn.LayerNorm, readers: list[nn.Linear], peak: Tensor) -> None:
     """SmoothQuant (Xiao et al. 2023): move part of each channel's range from the activations into the weights."""
     weight_peak = torch.cat([reader.weight for reader in readers]).abs().amax(0)
     scale = peak.clamp(min=1e-3) ** SMOOTHING / weight_peak.clamp(min=1e-5) ** (1 - SMOOTHING)
-    norm.weight /= scale
-    norm.bias /= scale
+    norm.weight.div_(scale)
+    norm.bias.div_(scale)
     for reader in readers:
-        reader.weight *= scale
+        reader.weight.mul_(scale)
 
 
 @torch.no_grad()

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import timm
@@ -12,8 +13,8 @@ from torch.nn import functional
 from transformers import SiglipTextModel, SiglipVisionModel
 
 from scenepool.networks.hub import CONVNEXT, SIGLIP
-from scenepool.networks.region_finder import RegionFinder
-from scenepool.networks.specs import CONVNEXT_SIDE, IMAGE, REGIONS, REGIONS_FILE, TEXT, WIDTH, Spec
+from scenepool.networks.region_finder import RegionFinder, pool_evenly
+from scenepool.networks.specs import BOXES, CLASSIFIER, CONVNEXT_SIDE, IMAGE, REGIONS, REGIONS_FILE, TEXT, WIDTH, Spec
 from scenepool.objects import NO_OUTPUT, object_table
 
 RIDGE_PENALTY = 1.0
@@ -30,21 +31,37 @@ def siglip_vision() -> SiglipVisionModel:
     return SiglipVisionModel.from_pretrained(SIGLIP.folder())
 
 
-class ImageNetworks(nn.Module):
-    """Both classifiers on one batch of 8-bit pixels, batch x 224 x 224 x 3. `specs.IMAGE` names the outputs."""
+class Classifier(nn.Module):
+    """ConvNeXt on one batch of 8-bit pixels, batch x 224 x 224 x 3."""
 
     mean: Tensor
     deviation: Tensor
 
     def __init__(self) -> None:
         super().__init__()
-        self.siglip = siglip_vision()
         folder = CONVNEXT.folder()
         config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
-        self.convnext = timm.create_model(f"local-dir:{folder}", pretrained=True)
+        self.convnext: Any = timm.create_model(f"local-dir:{folder}", pretrained=True)
         for name, key in (("mean", "mean"), ("deviation", "std")):
             self.register_buffer(name, torch.tensor(config["pretrained_cfg"][key]).view(1, 3, 1, 1))
 
+    def picture(self, pixels: Tensor) -> Tensor:
+        return pixels.permute(0, 3, 1, 2).to(self.mean.dtype) / 255
+
+    def cells(self, picture: Tensor) -> Tensor:
+        return self.convnext.forward_features((picture - self.mean) / self.deviation)
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
+        cells = self.cells(self.picture(pixels))
+        return self.convnext.forward_head(cells), cells.flatten(2).transpose(-1, -2)
+
+
+class ImageNetworks(Classifier):
+    """Both classifiers on the same pixels. `specs.IMAGE` names the outputs."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.siglip = siglip_vision()
         table = object_table()
         vectors = torch.from_numpy(table.vectors() - table.mean_vector)
         self.object_cosines = _linear(vectors)
@@ -55,21 +72,29 @@ class ImageNetworks(nn.Module):
         self.to_text_space = _linear(torch.linalg.solve(gram, text.T @ (weights - weights.mean(0))))
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
-        picture = pixels.permute(0, 3, 1, 2).to(self.mean.dtype) / 255
+        picture = self.picture(pixels)
         states = self.siglip.embeddings(picture * 2 - 1)
         for depth, layer in enumerate(self.siglip.encoder.layers, 1):
             states = layer(states, attention_mask=None)
             if depth == EARLY_LAYER:
                 early = functional.layer_norm(states, (WIDTH,))
         patches = self.siglip.post_layernorm(states)
-        small = functional.interpolate(picture, size=CONVNEXT_SIDE, mode="bilinear")
-        cells = self.convnext.forward_features((small - self.mean) / self.deviation)
+        cells = self.cells(functional.interpolate(picture, size=CONVNEXT_SIDE, mode="bilinear"))
         return *self.verdicts(self.siglip.head(patches), cells), patches, early, cells.flatten(2).transpose(-1, -2)
 
     def verdicts(self, pooled: Tensor, cells: Tensor) -> tuple[Tensor, ...]:
         embedding = functional.normalize(pooled, dim=-1)
         features = self.convnext.forward_head(cells, pre_logits=True)
         return embedding, self.object_cosines(embedding), self.to_text_space(features), self.convnext.head.fc(features)
+
+
+class BoxClassifiers(ImageNetworks):
+    """The classifiers' last layers alone, on a box's mean patch and mean ConvNeXt cell side by side, batch x 1536."""
+
+    def forward(self, features: Tensor) -> tuple[Tensor, ...]:
+        patch, cell = features.to(self.mean.dtype).chunk(2, dim=1)
+        _, cosines, _, logits = self.verdicts(pool_evenly(self.siglip.head, patch), cell[..., None, None])
+        return cosines, logits
 
 
 class TextTower(nn.Module):
@@ -99,6 +124,12 @@ def build_module(spec: Spec) -> nn.Module:
     # Loading one tower of a two-tower checkpoint is reported at length, and is what we mean to do.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    builders: dict[Spec, Callable[[], nn.Module]] = {IMAGE: ImageNetworks, TEXT: TextTower, REGIONS: region_finder}
+    builders: dict[Spec, Callable[[], nn.Module]] = {
+        IMAGE: ImageNetworks,
+        TEXT: TextTower,
+        REGIONS: region_finder,
+        BOXES: BoxClassifiers,
+        CLASSIFIER: Classifier,
+    }
     with torch.no_grad():
         return builders[spec]().eval().requires_grad_(False)

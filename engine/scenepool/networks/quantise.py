@@ -14,7 +14,7 @@ from scenepool.locations import example_photos
 from scenepool.networks.conditioning import condition, use_convolutions
 from scenepool.networks.modules import build_module
 from scenepool.networks.openvino_runtime import OpenVinoNetwork, openvino, save_compiled
-from scenepool.networks.specs import IMAGE, SPECS, Spec, network_pixels
+from scenepool.networks.specs import CLASSIFIER, IMAGE, SPECS, Spec, network_pixels
 from scenepool.networks.tokens import token_vectors
 from scenepool.photo import open_photo
 from scenepool.scenes import SCENE_PROMPTS, scene_groups
@@ -75,7 +75,7 @@ def export(module: torch.nn.Module, example: Array, any_batch: bool = True) -> o
 def build(spec: Spec, target: Path, report: Callable[[str], None]) -> None:
     module = build_module(spec)
     if not spec.quantised:
-        save_compiled(export(module, np.ones((2, *spec.takes), np.float32)), target)
+        save_compiled(export(module, np.ones((2, *spec.takes), np.uint8 if spec == CLASSIFIER else np.float32)), target)
         return
     report("1/3 exporting")
     inputs = samples(spec)

@@ -9,7 +9,7 @@ from torch.nn import functional
 from scenepool.networks.outliner import Outliner, normalised
 from scenepool.networks.specs import GRID, REGION_WIDTH, WIDTH
 
-RIVALS = 1024
+RIVALS = 1000
 LIKENESS = 6
 SHARPNESS = 65
 RIVAL_SHARPNESS = 50

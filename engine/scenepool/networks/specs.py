@@ -1,5 +1,6 @@
 """What each network takes and gives, for the code that must know without importing torch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -51,7 +52,24 @@ REGIONS = Spec(
     outputs=("vectors", "bias", "person", "boxes", "quality"),
     quantised=False,
 )
-SPECS = (IMAGE, TEXT, REGIONS)
+BOXES = Spec(
+    "boxes",
+    recipe=1,
+    checkpoints=(SIGLIP, CONVNEXT),
+    takes=(2 * WIDTH,),
+    outputs=("siglip_cosines", "convnext_logits"),
+    quantised=False,
+)
+# ConvNeXt alone at its own size. At the 128 pixels that serve the default method, the paper's loses six points.
+CLASSIFIER = Spec(
+    "classifier",
+    recipe=1,
+    checkpoints=(CONVNEXT,),
+    takes=(SIDE, SIDE, 3),
+    outputs=("convnext_logits", "convnext_cells"),
+    quantised=False,
+)
+SPECS = (IMAGE, TEXT, REGIONS, BOXES, CLASSIFIER)
 # What an index's numbers mean. Runtimes and quantisation recipes agree closely enough to share an index.
 INDEX_MODELS = f"{SIGLIP} {CONVNEXT} regions {REGIONS.recipe}"
 
@@ -64,6 +82,7 @@ class Network(Protocol):
     def __call__(self, batch: Array) -> dict[str, Array]: ...
 
 
-def network_pixels(photo: Image.Image) -> Array:
+def network_pixels(photo: Image.Image, box: Sequence[float] = (0, 0, 1, 1)) -> Array:
     # The whole frame is squeezed in: a centre crop would cut off the sides, where "on the right" is.
-    return np.asarray(photo.resize((SIDE, SIDE), Image.Resampling.BICUBIC))
+    x0, y0, x1, y1 = np.multiply(box, photo.size * 2).tolist()
+    return np.asarray(photo.resize((SIDE, SIDE), Image.Resampling.BICUBIC, (x0, y0, x1, y1)))

@@ -13,7 +13,7 @@ from scenepool.analysis import analyse_photos
 from scenepool.engine import Engine
 from scenepool.errors import InputError, PhotoError
 from scenepool.networks.specs import IMAGE
-from scenepool.parallel import batched, map_ahead
+from scenepool.parallel import Progress, batched, map_ahead
 from scenepool.results import Failure
 from scenepool.search.records import contents
 from scenepool.search.store import Content, File, Store
@@ -43,9 +43,6 @@ class Read:
     stamp: str
     digest: bytes
     content: Content | None
-
-
-Progress = Callable[[Iterable[Read | Failure], int], Iterable[Read | Failure]]
 
 
 def read_batch(engine: Engine, known: Container[bytes], sources: list[Source]) -> list[Read | Failure]:
@@ -97,7 +94,7 @@ def update(
         added: dict[str, bytes] = {}
         failures: list[Failure] = []
         analysed = 0
-        for batch in batched(progress(results, len(wanted)) if progress else results, PHOTOS_A_COMMIT):
+        for batch in batched(progress(results, len(wanted), "photos") if progress else results, PHOTOS_A_COMMIT):
             failures += [result for result in batch if isinstance(result, Failure)]
             done = [result for result in batch if isinstance(result, Read)]
             store.add((File(root, r.key, r.stamp, disks.is_other(r.key), r.digest), r.content) for r in done)

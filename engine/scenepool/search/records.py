@@ -7,13 +7,14 @@ import numpy as np
 from PIL import Image
 
 from scenepool.analysis import Analysis
-from scenepool.engine import Engine
+from scenepool.engine import USUAL, Engine
 from scenepool.grid import cell_of
 from scenepool.method import typical_photo
 from scenepool.networks.specs import REGIONS, WIDTH
 from scenepool.parallel import one_blas_thread
+from scenepool.pooling import Pooler
 from scenepool.regions import REGIONS_TYPE, boxes_of, find_regions
-from scenepool.scoring import bar_to_clear, score
+from scenepool.scoring import bar_to_clear
 from scenepool.search.store import Content
 
 SKETCH_WIDTH = 256
@@ -40,10 +41,10 @@ def thumbnail(photo: Image.Image) -> bytes:
 def contents(engine: Engine, analyses: Sequence[Analysis]) -> list[Content]:
     records, sketches = np.zeros(len(analyses), RECORD_TYPE), np.zeros(len(analyses), SKETCH_TYPE)
     records["regions"] = regions = find_regions(engine.network(REGIONS), analyses)
-    any_name = engine.vocabulary("beach")
+    any_name = Pooler(engine.vocabulary("beach"), USUAL)
     with one_blas_thread:
-        scored = [score(analysis, any_name, objects_only=False) for analysis in analyses]
-        records["picture"] = pictures = np.stack([scores.picture for scores in scored])
+        scored = [engine.scores(analysis, any_name) for analysis in analyses]
+        records["picture"] = pictures = np.array([scores.picture for scores in scored])
         sketches["picture"] = pictures @ typical_photo().directions
     records["bar"] = sketches["bar"] = [bar_to_clear(scores.background) for scores in scored]
     in_cell = cell_of(boxes_of(regions))[..., None] == np.arange(9)

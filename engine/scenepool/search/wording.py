@@ -180,8 +180,7 @@ def is_scene(words: Sequence[str]) -> bool:
 
 @cache
 def _object_names() -> frozenset[str]:
-    table = object_table()
-    return frozenset(map(table.word, range(len(table))))
+    return frozenset(object_table().words)
 
 
 @cache

@@ -6,11 +6,19 @@ import gradio as gr
 
 from scenepool.grid import PLACES
 
-KEPT_SECONDS = 3600
+METHODS = {"default": "Default", "paper": "Paper"}
 # Every listener would otherwise be listed as an API endpoint.
 INTERNAL: dict[str, Any] = {"api_visibility": "private"}
 # For controls that answer as they are moved: no spinner, and only the latest value is worked on.
 LIVE: dict[str, Any] = INTERNAL | {"show_progress": "hidden", "trigger_mode": "always_last"}
+
+
+# Decoding a large photo takes much memory, so the listeners that do it share one limit.
+NEW_PHOTO: dict[str, Any] = {"concurrency_id": "new photo"}
+
+
+def method_picker() -> gr.Radio:
+    return gr.Radio([(title, method) for method, title in METHODS.items()], value="default", label="Method")
 
 
 def cell_picker(label: str, elem_id: str) -> gr.CheckboxGroup:

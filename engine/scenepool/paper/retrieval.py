@@ -1,0 +1,74 @@
+"""The paper's retrieval: keep the photos where the scene is recognised, and rank them by their boxes' responses."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from scenepool.analysis import Analysis
+from scenepool.arrays import Array, largest
+from scenepool.engine import USUAL, Engine
+from scenepool.errors import InputError
+from scenepool.names import name_key
+from scenepool.objects import object_table
+from scenepool.paper.method import Paper
+from scenepool.parallel import map_ahead
+from scenepool.pooling import Pooler
+from scenepool.positions import Positions
+from scenepool.regions import as_box
+from scenepool.results import Box, Hit
+from scenepool.search.query import Clause, Query
+
+SHORTLIST = 60
+# The paper judges recognition among its 401 scenes by the top five, too.
+RECOGNISED_AMONG = 5
+
+
+def check(query: Query) -> None:
+    if any(clause.negated or clause.anchor for clause in query.clauses):
+        raise InputError("The paper method has no “without” and no relations between objects. Use the default method.")
+
+
+class PaperRetrieval:
+    """Analyses shortlisted photos again, and remembers the latest for the next query."""
+
+    def __init__(self, engine: Engine, choice: str | Paper, analyse: Callable[[int, str], Analysis]) -> None:
+        self._engine, self._choice, self._method = engine, choice, engine.method(choice)
+        self._analysis = lru_cache(maxsize=SHORTLIST + 4)(analyse)
+
+    def rank(self, query: Query, shortlist: Sequence[Hit]) -> list[Hit]:
+        """The photos in which the scene is recognised. With no object asked for, the score is the scene's fit."""
+        asked = tuple(dict.fromkeys(map(name_key, query.scenes)))
+        pooler = Pooler(self._engine.vocabulary((*asked, *self._method.built_in.names), self._choice), USUAL)
+        kinds = {name: self._kinds(name) for c in query.clauses for thing in c.options for name in thing.names}
+
+        def judge(hit: Hit) -> Hit | None:
+            analysis = self._analysis(hit.record, hit.path)
+            scores = self._engine.scores(analysis, pooler)
+            if asked and largest(scores.totals, RECOGNISED_AMONG).min() >= len(asked):
+                return None
+            if not query.clauses:
+                return replace(hit, score=float(scores.fits(scores.totals[: len(asked)].max())), boxes=())
+            positions = self._engine.positions(analysis, self._method)
+            responses, boxes = zip(*(_response(clause, kinds, positions) for clause in query.clauses), strict=True)
+            return replace(hit, score=float(np.prod(responses)), boxes=tuple(filter(None, boxes)))
+
+        return [replace(hit, query=query.text) for hit in map_ahead(judge, shortlist) if hit]
+
+    def _kinds(self, name: str) -> Array:
+        """The objects of that name and the kinds of them or, if the table has none, the closest object."""
+        table, parent = object_table(), f" {name.replace(' ', '_')}.n."
+        rows = [row for row, word in enumerate(table.words) if word == name or parent in f" {table.ancestors[row]}"]
+        return np.array(rows or [int(self._engine.vocabulary([name], self._choice).all_similarities.argmax())])
+
+
+def _response(clause: Clause, kinds: dict[str, Array], positions: Positions) -> tuple[float, Box | None]:
+    best, box = 0.0, None
+    for thing in clause.options:
+        responses = positions.pooled("max", thing.cells)
+        for name in thing.names:
+            row = kinds[name][responses[kinds[name]].argmax()]
+            if responses[row] > best:
+                best, box = float(responses[row]), as_box(name, positions.best_box(row, thing.cells))
+    return best, box
