@@ -25,8 +25,8 @@ def test_a_visitor_uploads_types_names_and_reads_why(visit, example):
 def test_retyping_runs_no_image_network(visit, monkeypatch):
     page = visit()
     monkeypatch.setattr("scenepool.engine.analyse_photos", None)
-    page.locator("#names textarea").fill("office, phare")
-    expect(page.locator(".verdict h2")).to_have_text("phare")
+    page.locator("#names textarea").fill("office, savane")
+    expect(page.locator(".verdict h2")).to_have_text("savane")
 
 
 def test_a_pasted_photo_is_labelled(visit, example):
@@ -47,7 +47,7 @@ def test_a_bad_file_gets_a_sentence_and_a_16_bit_tiff_then_works(visit, example,
     page = visit()
     (tmp_path / "page.jpg").write_text("<html>")
     upload(page, tmp_path / "page.jpg")
-    expect(page.locator("#answer .problem")).to_contain_text("not a picture")
+    expect(page.locator("#photo .problem")).to_contain_text("not a picture")
     grey = np.asarray(Image.open(example("castle-on-hill")).convert("L")).astype(np.uint16) * 257
     Image.fromarray(grey).save(tmp_path / "scan.tif")
     upload(page, tmp_path / "scan.tif")

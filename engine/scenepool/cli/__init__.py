@@ -7,11 +7,11 @@ import os
 import sys
 from collections.abc import Sequence
 
-from scenepool.cli import index, label, search, serve
+from scenepool.cli import evaluate, explore, generative, index, label, prepare, search, serve, train_words
 from scenepool.cli.output import tell
 from scenepool.errors import InputError, ScenepoolError
 
-COMMANDS = (label, index, search, serve)
+COMMANDS = (label, explore, index, search, evaluate, generative, train_words, prepare, serve)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

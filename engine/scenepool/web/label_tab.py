@@ -11,12 +11,14 @@ from scenepool.errors import ScenepoolError
 from scenepool.locations import EXAMPLES, example_photos
 from scenepool.photo import open_photo
 from scenepool.scenes import scene_groups
-from scenepool.web.controls import INTERNAL, KEPT_SECONDS, LIVE
+from scenepool.web.charts import apart
+from scenepool.web.controls import INTERNAL, LIVE, NEW_PHOTO
+from scenepool.web.limits import KEPT_SECONDS, encoded_names
 from scenepool.web.render import errors_as_sentences, inline_picture, notice, render
+from scenepool.web.workspace import Workspace
 
-FIRST_EXAMPLE = EXAMPLES / "giraffes-in-savanna.jpg"
+NO_PHOTO = "Add a photo or pick an example on the Label tab."
 SHOWN_SIDE = 480
-DRAWN_OBJECTS = 4
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,9 @@ def name_lists() -> dict[str, str]:
 
 
 class LabelTab:
-    def __init__(self, engine: Engine, page: gr.Blocks) -> None:
+    FIRST_EXAMPLE = EXAMPLES / "giraffes-in-savanna.jpg"
+
+    def __init__(self, engine: Engine, workspace: Workspace, page: gr.Blocks) -> None:
         self._engine = engine
         examples, lists = example_photos(), name_lists()
         self.viewed = gr.State(None, time_to_live=KEPT_SECONDS)
@@ -71,47 +75,45 @@ class LabelTab:
                     )
                     with gr.Row():
                         chosen_list = gr.Dropdown(
-                            list(lists), show_label=False, label="Pick a list", filterable=False, min_width=230
+                            list(lists), show_label=False, label="Pick a list", filterable=False, min_width=150
                         )
-                        objects_only = gr.Checkbox(label="Objects only")
+                        objects_only = gr.Checkbox(label="Objects only", min_width=140)
                 answer = gr.HTML(elem_id="answer")
 
-        def show_example(names: str, objects_only: bool, picked: gr.SelectData) -> tuple:
-            return self._show(examples[picked.index], names, objects_only)
+        def show_example(picked: gr.SelectData) -> tuple:
+            return self._show(examples[picked.index])
 
-        def show_first(names: str, objects_only: bool) -> tuple:
-            return self._show(FIRST_EXAMPLE, names, objects_only)
+        def show_upload(path: str | None) -> tuple:
+            with workspace.consuming([path]):
+                return self._show(path or "")
 
-        asked, shown = [self.names, objects_only], [self.viewed, photo, answer, upload]
-        upload.upload(self._show, [upload, *asked], shown, show_progress_on=answer, **INTERNAL)
-        gallery.select(show_example, asked, shown, show_progress_on=answer, **INTERNAL)
-        page.load(show_first, asked, shown, show_progress_on=answer, **INTERNAL)
+        self.pictures = {item["image"]["path"] for item in gallery.value}
+        shown = [self.viewed, photo, upload]
+        upload.upload(show_upload, upload, shown, show_progress_on=photo, **NEW_PHOTO, **INTERNAL)
+        gallery.select(show_example, None, shown, show_progress_on=photo, **INTERNAL)
+        page.load(lambda: self._show(self.FIRST_EXAMPLE), None, shown, show_progress_on=photo, **INTERNAL)
         chosen_list.input(lists.get, chosen_list, self.names, **LIVE)
-        gr.on(
-            [self.names.change, objects_only.change],
-            self._answer,
-            [self.viewed, *asked],
-            answer,
-            **LIVE,
-        )
+        # One listener writes the answer, so that a slow photo cannot overwrite it with one for older names.
+        asked = [self.viewed, self.names, objects_only]
+        gr.on([self.viewed.change, self.names.change, objects_only.change], self._answer, asked, answer, **LIVE)
 
-    def _show(self, path: str | Path, names: str, objects_only: bool) -> tuple[Viewed | None, str, str, None]:
+    def _show(self, path: str | Path) -> tuple[Viewed | None, str, None]:
         try:
             viewed = Viewed(self._engine.analyse(path), inline_picture(open_photo(path, SHOWN_SIDE)))
         except ScenepoolError as error:
-            return None, "", notice(error, "problem"), None
-        return viewed, self._framed(viewed), self._answer(viewed, names, objects_only), None
+            return None, notice(error, "problem"), None
+        return viewed, self._framed(viewed), None
 
     def _framed(self, viewed: Viewed) -> str:
         """The photo with its likeliest objects drawn. They belong to the photo, so retyping does not redraw it."""
-        objects = self._engine.objects(viewed.analysis, top=2 * DRAWN_OBJECTS)
-        boxes = {box.box: box for box in reversed(self._engine.locate(viewed.analysis, objects))}
-        ranks = [item.name for item in objects]
-        drawn = sorted(boxes.values(), key=lambda box: ranks.index(box.name))[:DRAWN_OBJECTS]
-        return render("photo", picture=viewed.picture, boxes=drawn)
+        objects = self._engine.objects(viewed.analysis, top=10)
+        return render(
+            "photo", picture=viewed.picture, boxes=apart(self._engine.locate(viewed.analysis, objects)), cells=()
+        )
 
     @errors_as_sentences
     def _answer(self, viewed: Viewed | None, names: str, objects_only: bool) -> str:
         if viewed is None:
-            return notice("Add a photo or pick an example.")
-        return render("prediction", prediction=self._engine.label(viewed.analysis, names, objects_only=objects_only))
+            return notice(NO_PHOTO)
+        scenes = encoded_names(self._engine, names)
+        return render("prediction", prediction=self._engine.label(viewed.analysis, scenes, objects_only=objects_only))
