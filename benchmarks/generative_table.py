@@ -86,7 +86,7 @@ def mixing(material: Material) -> None:
 
 def main(folder: Path, features: str = "deep") -> None:
     engine, training, test = Engine(), read_dataset(folder / "train"), read_dataset(folder / "test")
-    observed = list(map_ahead(lambda photo: observe(photo[1]), look_at(test.sources, features, engine)))
+    observed = list(map_ahead(observe, look_at(test.sources, features, engine)))
     chosen: dict[str, list[Array]] = {"full": [], "no ensemble": [], "no chain": [], "one pattern": []}
     for seed in range(SEEDS):
         material, random = prepare(training, engine, features, seed), np.random.default_rng(seed)

@@ -14,7 +14,7 @@ DIRECTIONS = 256
 
 if __name__ == "__main__":
     results = Engine().analyse_all(sys.argv[1:])
-    pictures = np.stack([whole_picture(result) for result in results if isinstance(result, Analysis)])
+    pictures = np.stack([whole_picture(vars(result)) for result in results if isinstance(result, Analysis)])
     variances, directions = np.linalg.eigh(np.cov(pictures.T))
     variation = directions[:, -DIRECTIONS:] * np.sqrt(variances[-DIRECTIONS:])
     np.savez(TYPICAL_PHOTO_FILE, mean=pictures.mean(axis=0), variation=variation.astype(np.float16))

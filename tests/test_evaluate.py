@@ -5,6 +5,7 @@ import pytest
 
 from scenepool import InputError, Pooling, evaluate, read_dataset, read_hierarchy
 from scenepool.evaluation import class_splits, rank_of, split_accuracies
+from scenepool.networks.specs import CLASSIFIER, IMAGE
 
 FILED = {
     "b/beach": ["people-on-beach", "woman-sitting-on-beach"],
@@ -49,10 +50,9 @@ def test_a_mistake_is_counted_where_it_belongs(engine, folder, tmp_path):
 
 
 def test_a_sweep_equals_separate_runs_and_analyses_once(engine, folder, monkeypatch):
-    from scenepool import analysis
-
-    dataset, analysed, analyse = read_dataset(folder), [], analysis.analyse_photos
-    monkeypatch.setattr(analysis, "analyse_photos", lambda net, photos: analysed.extend(photos) or analyse(net, photos))
+    dataset, analysed, classify = read_dataset(folder), [], engine.network(CLASSIFIER)
+    monkeypatch.setitem(engine._networks, CLASSIFIER, lambda photos: analysed.extend(photos) or classify(photos))
+    monkeypatch.setitem(engine._networks, IMAGE, None)
     sweeps = evaluate(dataset, engine, method="paper", sweep=True, positions=True).sweeps
     assert len(analysed) == 5
     for swept, pooling in [

@@ -58,12 +58,12 @@ def test_scores_match_a_plain_loop_over_the_objects(engine, beach):
     weights = {row: probabilities[row] / sum(probabilities[top]) for row in top}
     vectors = {row: method.object_vectors(np.array([row]))[0] for row in top}
     pooled = sum(weights[row] * vectors[row] for row in top)
-    (size,), *_ = np.linalg.lstsq(pooled[:, None], method.picture(beach))
-    spread = np.std(method.built_in.vectors @ (method.picture(beach) + OBJECT_BOOST * unit(pooled)))
+    (size,), *_ = np.linalg.lstsq(pooled[:, None], method.picture(vars(beach)))
+    spread = np.std(method.built_in.vectors @ (method.picture(vars(beach)) + OBJECT_BOOST * unit(pooled)))
     for scene in engine.label(beach, NAMES, top=6).scenes:
         name = vocabulary.vectors[NAMES.index(scene.name)]
         eq_1 = sum(weights[row] * (vectors[row] @ name) for row in top)
-        assert scene.remainder == pytest.approx((method.picture(beach) - size * pooled) @ name / spread, abs=1e-3)
+        assert scene.remainder == pytest.approx((method.picture(vars(beach)) - size * pooled) @ name / spread, abs=1e-3)
         boosted = size + OBJECT_BOOST / np.linalg.norm(pooled)
         assert scene.score - scene.remainder == pytest.approx(boosted * eq_1 / spread, abs=1e-3)
 

@@ -1,5 +1,6 @@
 """Everything that the image networks say about a photo. New names or filters reuse it and run no network."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,15 +11,20 @@ from scenepool.arrays import Array
 from scenepool.errors import PhotoError
 from scenepool.networks.specs import Network, network_pixels
 from scenepool.parallel import batched, map_ahead
+from scenepool.photo import PhotoLike, open_photo
 from scenepool.results import Failure
 from scenepool.sources import Source
 
 
 @dataclass(frozen=True, eq=False)
-class Analysis:
+class Opened:
     path: str
     photo: Image.Image
     """Upright sRGB, shrunk if it was large."""
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis(Opened):
     embedding: Array
     """SigLIP2's unit vector for the whole picture, 768."""
     patches: Array
@@ -39,21 +45,27 @@ Outputs = Mapping[str, Array]
 """What the networks say, under the names of an Analysis's fields: of one photo, or with one row a box."""
 
 
-def analyse_photos(network: Network, photos: Sequence[tuple[str, Image.Image]]) -> list[Analysis]:
+def analyse_photos(network: Network, photos: Sequence[Opened]) -> list[Analysis]:
     if not photos:
         return []
-    outputs = network(np.stack([network_pixels(photo) for _, photo in photos]))
+    outputs = network(np.stack([network_pixels(each.photo) for each in photos]))
     for output in outputs.values():
         output.setflags(write=False)
     return [
-        Analysis(path, photo, **{name: output[row] for name, output in outputs.items()})
-        for row, (path, photo) in enumerate(photos)
+        Analysis(each.path, each.photo, **{name: output[row] for name, output in outputs.items()})
+        for row, each in enumerate(photos)
     ]
 
 
-def read_source(source: Source) -> tuple[str, Image.Image] | Failure:
+def opened(photo: PhotoLike | Opened) -> Opened:
+    if isinstance(photo, Opened):
+        return photo
+    return Opened(os.fspath(photo) if isinstance(photo, str | os.PathLike) else "", open_photo(photo))
+
+
+def read_source(source: Source) -> Opened | Failure:
     try:
-        return source.path, source.open()
+        return Opened(source.path, source.open())
     except PhotoError as error:
         return Failure(source.path, str(error))
 

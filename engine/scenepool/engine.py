@@ -1,6 +1,5 @@
 """The engine behind the library, the command and the page."""
 
-import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -9,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from scenepool.analysis import Analysis, Outputs, analyse_photos, analyse_sources
+from scenepool.analysis import Analysis, Opened, Outputs, analyse_photos, analyse_sources, opened, read_source
 from scenepool.arrays import Array
 from scenepool.errors import InputError
 from scenepool.explain import most_prominent, predict
@@ -22,13 +21,13 @@ from scenepool.networks.specs import BOXES, IMAGE, REGIONS, SPECS, TEXT, Network
 from scenepool.objects import OBJECT_PROMPTS, object_table
 from scenepool.paper.method import Paper, PaperMethod
 from scenepool.parallel import map_ahead, one_blas_thread
-from scenepool.photo import PhotoLike, open_photo
+from scenepool.photo import PhotoLike
 from scenepool.pooling import Pooler, Pooling
 from scenepool.positions import Positions, merged, one_pass, real_crops
 from scenepool.regions import Wanted, as_box, find_regions, locate, wanted
 from scenepool.results import Box, Evidence, Failure, Prediction
 from scenepool.scoring import Scores, score
-from scenepool.sources import Paths, photos_in
+from scenepool.sources import Paths, Source, photos_in
 from scenepool.text import TextVectors
 
 Names = str | Iterable[str] | None
@@ -50,9 +49,9 @@ class Engine:
         self._loading = {spec: threading.Lock() for spec in SPECS}
         self._vocabulary = lru_cache(maxsize=8)(_encode)
         self._paper_method = lru_cache(maxsize=4)(PaperMethod)
-        # What is worked out later for an Analysis lives only as long as the caller keeps that Analysis.
-        self._classified: WeakKeyDictionary[Analysis, Outputs] = WeakKeyDictionary()
-        self._positions: WeakKeyDictionary[Analysis, dict[tuple[Method, bool], Positions]] = WeakKeyDictionary()
+        # What is worked out later for a photo lives only as long as the caller keeps that photo's Analysis.
+        self._classified: WeakKeyDictionary[Opened, Outputs] = WeakKeyDictionary()
+        self._positions: WeakKeyDictionary[Opened, dict[tuple[Method, bool], Positions]] = WeakKeyDictionary()
 
     def network(self, spec: Spec) -> Network:
         with self._loading[spec]:
@@ -66,10 +65,7 @@ class Engine:
 
     def analyse(self, photo: PhotoLike | Analysis) -> Analysis:
         """Run the image networks on a path, bytes, an open file or a Pillow image. Raises PhotoError."""
-        if isinstance(photo, Analysis):
-            return photo
-        opened = (os.fspath(photo) if isinstance(photo, str | os.PathLike) else "", open_photo(photo))
-        return analyse_photos(self.network(IMAGE), [opened])[0]
+        return photo if isinstance(photo, Analysis) else analyse_photos(self.network(IMAGE), [opened(photo)])[0]
 
     def analyse_all(self, paths: Paths) -> Iterator[Analysis | Failure]:
         """Stream through photos, folders and zips, in order."""
@@ -88,7 +84,7 @@ class Engine:
     ) -> Prediction:
         """Rank the names, or the built-in scenes, for one photo. Given an Analysis, it runs no image network."""
         pooler = Pooler(self.vocabulary(scenes, method), pooling)
-        return self._predict(self.analyse(photo), pooler, _checked(top), objects_only)
+        return self._predict(self.look(photo, pooler.vocabulary.method), pooler, _checked(top), objects_only)
 
     def label_all(
         self,
@@ -103,8 +99,8 @@ class Engine:
         """Label photos, folders and zips as a stream. An unreadable file gives a Failure in its place."""
         pooler, top = Pooler(self.vocabulary(scenes, method), pooling), _checked(top)
         return (
-            self._predict(result, pooler, top, objects_only) if isinstance(result, Analysis) else result
-            for result in self.analyse_all(paths)
+            self._predict(result, pooler, top, objects_only) if isinstance(result, Opened) else result
+            for result in self.look_at_all(photos_in(paths), pooler.vocabulary.method, pooling)
         )
 
     def explore(
@@ -117,7 +113,8 @@ class Engine:
         pooling: Pooling = USUAL,
     ) -> Exploration:
         """The pooled objects, their boxes, and the scenes' scores level by level."""
-        vocabulary, analysis = self.vocabulary(scenes, method), self.analyse(photo)
+        vocabulary = self.vocabulary(scenes, method)
+        analysis = self.look(photo, vocabulary.method)
         with one_blas_thread:
             probabilities = self.probabilities(analysis, vocabulary.method, pooling)
             found = explore(analysis.path, vocabulary, pooling, probabilities, _checked(top))
@@ -166,7 +163,25 @@ class Engine:
     def vocabulary(self, scenes: Names, method: str | Paper = "default") -> Vocabulary:
         return self._vocabulary(() if scenes is None else parse_names(scenes), self.method(method))
 
-    def outputs(self, analysis: Analysis, method: Method) -> Outputs:
+    def look(self, photo: PhotoLike | Analysis, method: Method) -> Opened:
+        """Only a method that uses the image network has the photo analysed."""
+        return self.analyse(photo) if method.network == IMAGE else opened(photo)
+
+    def look_at_all(self, sources: Iterable[Source], method: Method, pooling: Pooling) -> Iterator[Opened | Failure]:
+        """In order, with the slow work for this method and pooling done ahead on every core."""
+        uses_image = method.network == IMAGE
+        photos = analyse_sources(self.network(IMAGE), sources) if uses_image else map_ahead(read_source, sources)
+        if uses_image and pooling.boxes is None:
+            return photos
+
+        def worked_on(photo: Opened | Failure) -> Opened | Failure:
+            if isinstance(photo, Opened):
+                self.probabilities(photo, method, pooling)
+            return photo
+
+        return map_ahead(worked_on, photos)
+
+    def outputs(self, analysis: Opened, method: Method) -> Outputs:
         if method.network == IMAGE:
             return vars(analysis)
         if analysis not in self._classified:
@@ -174,7 +189,7 @@ class Engine:
             self._classified[analysis] = vars(analysis) | {name: rows[0] for name, rows in found.items()}
         return self._classified[analysis]
 
-    def positions(self, analysis: Analysis, method: Method, crops: bool = False) -> Positions:
+    def positions(self, analysis: Opened, method: Method, crops: bool = False) -> Positions:
         from scenepool.proposals import propose  # OpenCV is slow to import, and most runs need no boxes.
 
         known = self._positions.setdefault(analysis, {})
@@ -187,18 +202,18 @@ class Engine:
             known[method, crops] = Positions.of(boxes, np.concatenate(list(map(method.probabilities, batches))))
         return known[method, crops]
 
-    def probabilities(self, analysis: Analysis, method: Method, pooling: Pooling) -> Array:
+    def probabilities(self, analysis: Opened, method: Method, pooling: Pooling) -> Array:
         if pooling.boxes is None:
             return method.probabilities(self.outputs(analysis, method))
         by_boxes = self.positions(analysis, method, pooling.crops).pooled(pooling.boxes, parse_cells(pooling.cells))
         return merged(self.probabilities(analysis, method, USUAL), by_boxes) if pooling.merge else by_boxes
 
-    def scores(self, analysis: Analysis, pooler: Pooler, objects_only: bool = False) -> Scores:
+    def scores(self, analysis: Opened, pooler: Pooler, objects_only: bool = False) -> Scores:
         method = pooler.vocabulary.method
-        picture = None if objects_only or pooler.pooling != USUAL else method.picture(analysis)
+        picture = None if objects_only or pooler.pooling != USUAL else method.picture(vars(analysis))
         return score(pooler, self.probabilities(analysis, method, pooler.pooling), picture)
 
-    def _predict(self, analysis: Analysis, pooler: Pooler, top: int, objects_only: bool) -> Prediction:
+    def _predict(self, analysis: Opened, pooler: Pooler, top: int, objects_only: bool) -> Prediction:
         with one_blas_thread:
             scores = self.scores(analysis, pooler, objects_only)
             return predict(analysis.path, scores, top, lambda: self.scores(analysis, pooler.background, objects_only))

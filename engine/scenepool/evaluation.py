@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scenepool.analysis import Analysis, analyse_sources
+from scenepool.analysis import Opened
 from scenepool.arrays import Array
 from scenepool.datasets import Dataset, Hierarchy
 from scenepool.engine import USUAL, Engine
 from scenepool.errors import InputError
 from scenepool.names import name_key
-from scenepool.networks.specs import IMAGE
 from scenepool.objects import object_table
 from scenepool.paper.method import Paper
 from scenepool.parallel import Progress, one_blas_thread
@@ -102,7 +101,7 @@ class Evaluator:
         self._scores: list[Array] = []
         self._truths: list[int] = []
 
-    def add(self, analysis: Analysis, truth: int) -> None:
+    def add(self, analysis: Opened, truth: int) -> None:
         probabilities: dict[object, Array] = {}
         with one_blas_thread:
             self._scores.append(self._engine.scores(analysis, self._pooler, self._objects_only).totals)
@@ -175,8 +174,10 @@ def evaluate(
     if hierarchy and not any(name_key(name) in hierarchy for name in dataset.scenes):
         raise InputError("The hierarchy names none of these scenes.")
     poolings = (object_sweep(pooling) if sweep else {}) | (position_sweep(pooling) if positions else {})
-    evaluator = Evaluator(engine, Pooler(engine.vocabulary(dataset.scenes, method), pooling), objects_only, poolings)
-    results: Iterable[Analysis | Failure] = analyse_sources(engine.network(IMAGE), dataset.sources)
+    vocabulary = engine.vocabulary(dataset.scenes, method)
+    evaluator = Evaluator(engine, Pooler(vocabulary, pooling), objects_only, poolings)
+    slowest = replace(pooling, boxes="max") if positions else pooling
+    results = engine.look_at_all(dataset.sources, vocabulary.method, slowest)
     failures = []
     for result, truth in zip(
         progress(results, len(dataset.sources), "photos") if progress else results, dataset.truths, strict=True

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from scenepool.analysis import Analysis, Outputs
+from scenepool.analysis import Outputs
 from scenepool.arrays import Array, softmax, unit
 from scenepool.locations import DATA
 from scenepool.names import name_key
@@ -52,7 +52,7 @@ class Method(Hashable, Protocol):
 
     def probabilities(self, outputs: Outputs) -> Array: ...
 
-    def picture(self, analysis: Analysis) -> Array | None:
+    def picture(self, outputs: Outputs) -> Array | None:
         """The whole picture in the names' space, if the method has a remainder."""
 
 
@@ -131,9 +131,9 @@ class DefaultMethod:
         siglip = SIGLIP_LOGIT_SCALE * outputs["siglip_cosines"]
         return softmax(SIGLIP_SHARE * siglip + CONVNEXT_SHARE * object_table().fold(outputs["convnext_logits"]))
 
-    def picture(self, analysis: Analysis) -> Array:
-        return whole_picture(analysis) - PHOTO_CENTRING * typical_photo().mean
+    def picture(self, outputs: Outputs) -> Array:
+        return whole_picture(outputs) - PHOTO_CENTRING * typical_photo().mean
 
 
-def whole_picture(analysis: Analysis) -> Array:
-    return analysis.embedding + CONVNEXT_IN_PICTURE * unit(analysis.convnext_embedding)
+def whole_picture(outputs: Outputs) -> Array:
+    return outputs["embedding"] + CONVNEXT_IN_PICTURE * unit(outputs["convnext_embedding"])

@@ -24,7 +24,9 @@ def one_pass(network: Network, seen: Outputs, boxes: Array) -> Iterator[Outputs]
 
 
 def box_features(seen: Outputs, boxes: Array) -> Array:
-    return np.hstack([mean_inside(boxes, seen["patches"]), mean_inside(boxes, seen["convnext_cells"])])
+    cells = mean_inside(boxes, seen["convnext_cells"])
+    # The paper method has no SigLIP2 patches, and reads nothing that comes of them.
+    return np.hstack([mean_inside(boxes, seen["patches"]) if "patches" in seen else np.zeros_like(cells), cells])
 
 
 def real_crops(network: Network, photo: Image.Image, boxes: Array) -> Iterator[Outputs]:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from scenepool.analysis import Analysis
+from scenepool.analysis import Analysis, Opened
 from scenepool.arrays import Array, unit
 
 Features = Literal["deep", "classic"]
@@ -37,10 +37,9 @@ class Observed:
         return self.descriptors[2]
 
 
-def observe(photo: Image.Image | Analysis) -> Observed:
-    """The patches are the network's if it is an Analysis, and dense SIFT if it is a picture."""
-    picture = photo.photo if isinstance(photo, Analysis) else photo
-    pixels = np.asarray(picture.resize((SIDE, SIDE), Image.Resampling.BILINEAR))
+def observe(photo: Opened) -> Observed:
+    """The patches are the network's if it is an Analysis, and otherwise dense SIFT."""
+    pixels = np.asarray(photo.photo.resize((SIDE, SIDE), Image.Resampling.BILINEAR))
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     lab = cv2.cvtColor(_shrunk(pixels), cv2.COLOR_RGB2Lab)
     segments = _superpixels(lab)

@@ -1,14 +1,12 @@
 """A trained ensemble, and what it says about a photo."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from PIL import Image
 
-from scenepool.analysis import Analysis, analyse_sources, read_source
+from scenepool.analysis import Analysis, Opened, analyse_sources, opened, read_source
 from scenepool.arrays import Array
 from scenepool.engine import Engine
 from scenepool.generative.codebooks import Bag, Dictionary
@@ -17,7 +15,7 @@ from scenepool.generative.features import Features, observe
 from scenepool.generative.inference import by_region, object_shares, region_evidence, vote
 from scenepool.networks.specs import IMAGE
 from scenepool.parallel import map_ahead, one_blas_thread
-from scenepool.photo import PhotoLike, open_photo
+from scenepool.photo import PhotoLike
 from scenepool.results import Failure
 from scenepool.sources import Paths, Source, photos_in
 
@@ -82,13 +80,13 @@ class GenerativeModel:
     def predict_all(self, paths: Paths, engine: Engine | None = None) -> Iterator[Posterior | Failure]:
         """Stream through photos, folders and zips. An unreadable file gives a Failure in its place."""
         photos = look_at(photos_in(paths), self.features, engine)
-        return map_ahead(lambda photo: photo if isinstance(photo, Failure) else self._read(*photo).posterior, photos)
+        return map_ahead(lambda photo: photo if isinstance(photo, Failure) else self._read(photo).posterior, photos)
 
     def read(self, photo: PhotoLike | Analysis, engine: Engine | None = None) -> Reading:
-        if isinstance(photo, Analysis):
-            return self._read(photo.path, photo if self.features == "deep" else photo.photo)
-        path = os.fspath(photo) if isinstance(photo, str | os.PathLike) else ""
-        return self._read(path, (engine or Engine()).analyse(photo) if self.features == "deep" else open_photo(photo))
+        if self.features == "deep":
+            return self._read((engine or Engine()).analyse(photo))
+        plain = opened(photo)
+        return self._read(Opened(plain.path, plain.photo))
 
     def log_likelihoods(self, bag: Bag) -> Array:
         """Members x scenes."""
@@ -99,14 +97,14 @@ class GenerativeModel:
     def _shares(self) -> list[Array]:
         return [object_shares(counts.chain) for counts in self.members]
 
-    def _read(self, path: str, photo: Analysis | Image.Image) -> Reading:
+    def _read(self, photo: Opened) -> Reading:
         with one_blas_thread:
             observed = observe(photo)
             bag = self.dictionary.bag(observed)
             order, votes, probabilities = vote(self.log_likelihoods(bag))
         chances = tuple(Chance(self.scenes[scene], float(probabilities[scene]), int(votes[scene])) for scene in order)
         objects = (region_evidence(self.members[0], bag) + np.log(self._shares[0][order[0]])).argmax(axis=1)
-        posterior = Posterior(path, chances, bag.strangeness > self.strangest)
+        posterior = Posterior(photo.path, chances, bag.strangeness > self.strangest)
         return Reading(posterior, observed.segments, observed.centres, objects, self._links(order[0]))
 
     def _links(self, scene: int) -> tuple[Link, ...]:
@@ -117,11 +115,8 @@ class GenerativeModel:
         return tuple(Link(first, first + 1, *chain[first + 1, ::-1].tolist()) for first in firsts)
 
 
-def look_at(
-    sources: Iterable[Source], features: Features, engine: Engine | None
-) -> Iterator[tuple[str, Analysis | Image.Image] | Failure]:
-    """Each photo's path with what `observe` needs. Classic features load no network."""
+def look_at(sources: Iterable[Source], features: Features, engine: Engine | None) -> Iterator[Opened | Failure]:
+    """Classic features load no network."""
     if features == "classic":
         return map_ahead(read_source, sources)
-    results = analyse_sources((engine or Engine()).network(IMAGE), sources)
-    return (result if isinstance(result, Failure) else (result.path, result) for result in results)
+    return analyse_sources((engine or Engine()).network(IMAGE), sources)

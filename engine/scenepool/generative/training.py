@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from scenepool.analysis import Analysis
+from scenepool.analysis import Analysis, Opened
 from scenepool.arrays import Array, largest
 from scenepool.datasets import Dataset, read_dataset
 from scenepool.engine import Engine
@@ -93,12 +93,12 @@ def prepare(
     return Material(dataset.scenes, features, dictionary, bags, truths, strangest, regions, tuple(failures))
 
 
-def _observed(photo: tuple | Failure) -> tuple[Observed, Array | None] | Failure:
+def _observed(photo: Opened | Failure) -> tuple[Observed, Array | None] | Failure:
     if isinstance(photo, Failure):
         return photo
-    observed = observe(looked_at := photo[1])
+    observed = observe(photo)
     boxes = np.hstack([observed.centres - 0.1, observed.centres + 0.1]).astype(np.float32)
-    return observed, box_features(vars(looked_at), boxes) if isinstance(looked_at, Analysis) else None
+    return observed, box_features(vars(photo), boxes) if isinstance(photo, Analysis) else None
 
 
 def _check_sizes(scenes: tuple[str, ...], truths: Iterable[int]) -> None:

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from scenepool.analysis import Analysis, Outputs
+from scenepool.analysis import Outputs
 from scenepool.arrays import Array, log_sum_exp
 from scenepool.errors import InputError
 from scenepool.method import Vocabulary
@@ -83,5 +83,5 @@ class PaperMethod:
         logits = outputs["convnext_logits"]
         return np.exp(object_table().fold(logits) - log_sum_exp(logits)[..., None]) * self._has_output
 
-    def picture(self, analysis: Analysis) -> None:
+    def picture(self, outputs: Outputs) -> None:
         return None

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from scenepool.analysis import Analysis
+from scenepool.analysis import Opened
 from scenepool.arrays import Array, largest
 from scenepool.engine import USUAL, Engine
 from scenepool.errors import InputError
@@ -33,9 +33,9 @@ def check(query: Query) -> None:
 class PaperRetrieval:
     """Analyses shortlisted photos again, and remembers the latest for the next query."""
 
-    def __init__(self, engine: Engine, choice: str | Paper, analyse: Callable[[int, str], Analysis]) -> None:
+    def __init__(self, engine: Engine, choice: str | Paper, reopen: Callable[[int, str], Opened]) -> None:
         self._engine, self._choice, self._method = engine, choice, engine.method(choice)
-        self._analysis = lru_cache(maxsize=SHORTLIST + 4)(analyse)
+        self._photo = lru_cache(maxsize=SHORTLIST + 4)(reopen)
 
     def rank(self, query: Query, shortlist: Sequence[Hit]) -> list[Hit]:
         """The photos in which the scene is recognised. With no object asked for, the score is the scene's fit."""
@@ -44,13 +44,13 @@ class PaperRetrieval:
         kinds = {name: self._kinds(name) for c in query.clauses for thing in c.options for name in thing.names}
 
         def judge(hit: Hit) -> Hit | None:
-            analysis = self._analysis(hit.record, hit.path)
-            scores = self._engine.scores(analysis, pooler)
+            photo = self._photo(hit.record, hit.path)
+            scores = self._engine.scores(photo, pooler)
             if asked and largest(scores.totals, RECOGNISED_AMONG).min() >= len(asked):
                 return None
             if not query.clauses:
                 return replace(hit, score=float(scores.fits(scores.totals[: len(asked)].max())), boxes=())
-            positions = self._engine.positions(analysis, self._method)
+            positions = self._engine.positions(photo, self._method)
             responses, boxes = zip(*(_response(clause, kinds, positions) for clause in query.clauses), strict=True)
             return replace(hit, score=float(np.prod(responses)), boxes=tuple(filter(None, boxes)))
 

@@ -47,9 +47,8 @@ def read_on_cluster(address: str, known: set[bytes], sources: list[Source]) -> I
         Reader, fn_constructor_args=(known, cores), compute=ray.data.ActorPoolStrategy(), num_cpus=cores
     )
     try:
-        for batch in done.iter_batches(batch_size=None, prefetch_batches=0, batch_format="pyarrow"):
-            for results in batch["results"].to_pylist():
-                yield from pickle.loads(results)
+        for row in done.iter_rows():
+            yield from pickle.loads(row["results"])
     except ray.exceptions.RayError as error:
         reason = str(error).strip().splitlines()[-1]
         raise CollectionError(f"The cluster stopped: {reason} Photos indexed so far are kept.") from error

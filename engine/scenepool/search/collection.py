@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scenepool.analysis import Analysis
+from scenepool.analysis import Opened, opened
 from scenepool.arrays import Array
 from scenepool.engine import Engine
 from scenepool.errors import InputError, PhotoError
@@ -84,11 +84,11 @@ class Collection:
         rest = [replace(hit, score=0.0, boxes=()) for hit in ranked if everything and hit.path not in kept]
         return _best([*kept.values(), *rest], top)
 
-    def _reopened(self, record: int, path: str) -> Analysis:
+    def _reopened(self, record: int, path: str) -> Opened:
         try:
-            return self.engine.analyse(path)
+            return opened(path)
         except PhotoError:  # It is offline, in a zip, or was uploaded and not kept.
-            return self.engine.analyse(self._store.thumbnail(record) or b"")
+            return opened(self._store.thumbnail(record) or b"")
 
     def _search(self, query: Query, top: int | None, everything: bool, least: float = LEAST_MATCH) -> tuple[Hit, ...]:
         sketches = self._current_sketches()

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from PIL import Image
 
-from scenepool.analysis import analyse_photos
+from scenepool.analysis import Opened, analyse_photos
 from scenepool.engine import Engine
 from scenepool.errors import InputError, PhotoError
 from scenepool.networks.specs import IMAGE
@@ -60,7 +60,7 @@ def read_batch(engine: Engine, known: Container[bytes], sources: list[Source]) -
         else:
             new.append((source, digest, photo))
     if new:
-        analyses = analyse_photos(engine.network(IMAGE), [(source.path, photo) for source, _, photo in new])
+        analyses = analyse_photos(engine.network(IMAGE), [Opened(source.path, photo) for source, _, photo in new])
         for (source, digest, _), content in zip(new, contents(engine, analyses), strict=True):
             results.append(Read(source.key, source.stamp, digest, content))
     return results
