@@ -36,6 +36,13 @@ def test_another_language_or_a_synonym_fits_and_comes_back_as_typed(engine, beac
     assert (prediction.scenes[0].name, prediction.none_fits) == (name, False)
 
 
+@pytest.mark.parametrize(("photo", "name"), [("amphitheatre-in-town", "Outdoors"), ("playing-pool", "indoor")])
+def test_a_broad_name_fits_through_its_best_scene(engine, example, photo, name):
+    prediction = engine.label(example(photo), "indoor, Outdoors")
+    assert (prediction.scenes[0].name, prediction.none_fits) == (name, False)
+    assert prediction.scenes[0].score == pytest.approx(engine.label(example(photo)).scenes[0].score, abs=1e-4)
+
+
 def test_one_wrong_name_does_not_fit_and_a_built_in_scene_is_offered(engine, beach):
     prediction = engine.label(beach, "kitchen")
     assert prediction.none_fits

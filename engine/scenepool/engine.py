@@ -26,7 +26,7 @@ from scenepool.pooling import Pooler, Pooling
 from scenepool.positions import Positions, merged, one_pass, real_crops
 from scenepool.regions import Wanted, as_box, find_regions, locate, wanted
 from scenepool.results import Box, Evidence, Failure, Prediction
-from scenepool.scoring import Scores, score
+from scenepool.scoring import Scores, narrowed, score
 from scenepool.sources import Paths, Source, photos_in
 from scenepool.text import TextVectors
 
@@ -211,7 +211,8 @@ class Engine:
     def scores(self, analysis: Opened, pooler: Pooler, objects_only: bool = False) -> Scores:
         method = pooler.vocabulary.method
         picture = None if objects_only or pooler.pooling != USUAL else method.picture(vars(analysis))
-        return score(pooler, self.probabilities(analysis, method, pooler.pooling), picture)
+        probabilities = self.probabilities(analysis, method, pooler.pooling)
+        return score(narrowed(pooler, probabilities, picture), probabilities, picture)
 
     def _predict(self, analysis: Opened, pooler: Pooler, top: int, objects_only: bool) -> Prediction:
         with one_blas_thread:

@@ -10,7 +10,7 @@ from scenepool.method import Vocabulary
 from scenepool.objects import object_table
 from scenepool.pooling import Pooler, Pooling
 from scenepool.results import Box, Evidence, Scene
-from scenepool.scoring import Scores, score
+from scenepool.scoring import Scores, narrowed, score
 
 CLOSEST = 10
 PROMINENT = 12
@@ -67,7 +67,7 @@ class Exploration:
 
 
 def explore(path: str, vocabulary: Vocabulary, pooling: Pooling, probabilities: Array, top: int) -> Exploration:
-    table = object_table()
+    table, vocabulary = object_table(), narrowed(Pooler(vocabulary, pooling), probabilities).vocabulary
     present = set(np.unique(table.levels).tolist())
 
     def scored(levels: set[int]) -> Scores:

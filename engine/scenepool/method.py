@@ -1,7 +1,7 @@
 """The default method: two classifiers' objects, compared with the names in SigLIP2's text space."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Protocol
 
@@ -13,7 +13,7 @@ from scenepool.locations import DATA
 from scenepool.names import name_key
 from scenepool.networks.specs import IMAGE, Spec
 from scenepool.objects import object_table
-from scenepool.scenes import SCENE_PROMPTS, scene_groups, scene_vectors
+from scenepool.scenes import SCENE_PROMPTS, scene_groups, scene_vectors, scenes_within
 from scenepool.text import TextVectors
 
 SIGLIP_LOGIT_SCALE = 112.7  # The checkpoint's own.
@@ -67,6 +67,19 @@ class Vocabulary:
     @cached_property
     def usable(self) -> Array:
         return self.method.usable([name_key(name) for name in self.names])
+
+    @cached_property
+    def broad_names(self) -> dict[int, list[int]]:
+        """For the column of each name such as "outdoors", the built-in scenes that it covers."""
+        covered = {column: scenes_within(name_key(name)) for column, name in enumerate(self.names)}
+        return {} if self.method.as_published else {column: within for column, within in covered.items() if within}
+
+    def narrowed(self, background: Array) -> "Vocabulary":
+        """With each broad name standing for its best scene. No photo matches "outdoors" as well as it does "beach"."""
+        vectors = self.vectors.copy()
+        for column, within in self.broad_names.items():
+            vectors[column] = self.method.built_in.vectors[within[background[within].argmax()]]
+        return replace(self, vectors=vectors)
 
     def similarities(self, rows: Array) -> Array:
         """s(z, y), objects x names."""

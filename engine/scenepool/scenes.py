@@ -16,6 +16,18 @@ SCENE_PROMPTS = (
     "a photo of the {}, a type of place.",
     "a picture taken at a {}.",
 )
+_OUTDOOR = ("outdoor natural", "outdoor man-made")
+_BROAD_NAMES = {
+    **dict.fromkeys(("indoor", "indoors", "inside", "interior"), ("indoor",)),
+    **dict.fromkeys(("outdoor", "outdoors", "outside", "exterior"), _OUTDOOR),
+    **{top: (top,) for top in _OUTDOOR},
+}
+
+
+def scenes_within(key: str) -> list[int]:
+    """The places of the built-in scenes that a broad name such as "outdoors" covers; none for any other name."""
+    tops = _BROAD_NAMES.get(key)
+    return [place for place, (top, _) in enumerate(scene_groups().values()) if top in tops] if tops else []
 
 
 @cache

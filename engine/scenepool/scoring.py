@@ -69,6 +69,13 @@ def score(pooler: Pooler, probabilities: Array, picture: Array | None = None) ->
     return Scores(vocabulary, pooled, size / spread, remainders, background / spread, whole / spread)
 
 
+def narrowed(pooler: Pooler, probabilities: Array, picture: Array | None = None) -> Pooler:
+    """The pooler for this photo, if any of its names is a broad one."""
+    if not pooler.vocabulary.broad_names:
+        return pooler
+    return Pooler(pooler.vocabulary.narrowed(score(pooler, probabilities, picture).background), pooler.pooling)
+
+
 def _split(picture: Array, pooled: Array) -> tuple[float, Array]:
     """How much of the pooled objects' vector the picture holds, by least squares, and what is left of the picture."""
     length = float(np.linalg.norm(pooled))
