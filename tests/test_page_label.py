@@ -1,4 +1,6 @@
 import base64
+import re
+import zipfile
 from urllib.parse import urlparse
 
 import numpy as np
@@ -52,6 +54,26 @@ def test_a_bad_file_gets_a_sentence_and_a_16_bit_tiff_then_works(visit, example,
     Image.fromarray(grey).save(tmp_path / "scan.tif")
     upload(page, tmp_path / "scan.tif")
     expect(page.locator(".verdict h2")).to_contain_text("castle")
+
+
+def test_a_zip_shows_its_first_photo_and_says_so(visit, example, tmp_path):
+    with zipfile.ZipFile(tmp_path / "trip.zip", "w") as archive:
+        for name in ("castle-on-hill", "ocean-waves"):
+            archive.write(example(name), f"{name}.jpg")
+    page = visit()
+    upload(page, tmp_path / "trip.zip")
+    expect(page.locator(".verdict h2")).to_contain_text("castle")
+    expect(page.locator("#photo")).to_contain_text("This is castle-on-hill.jpg")
+
+
+def test_the_page_works_by_keyboard(visit):
+    page = visit()
+    page.locator("#examples button").nth(1).press("Enter")
+    expect(page.locator(".verdict h2")).to_have_text("aqueduct")
+    page.get_by_role("tab", name="Search").press("Enter")
+    page.locator("#query input").press("Tab")
+    page.locator("#search-cells input").first.press("Space")
+    expect(page.locator("#search-cells label").first).to_have_class(re.compile("selected"))
 
 
 def test_markup_in_a_name_stays_text(visit):

@@ -1,6 +1,7 @@
 """The Label tab: a photo, some names, and the ranking with its reasons."""
 
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import gradio as gr
@@ -9,8 +10,8 @@ from scenepool.analysis import Analysis
 from scenepool.engine import Engine
 from scenepool.errors import ScenepoolError
 from scenepool.locations import EXAMPLES, example_photos
-from scenepool.photo import open_photo
 from scenepool.scenes import scene_groups
+from scenepool.sources import photos_in
 from scenepool.web.charts import apart
 from scenepool.web.controls import INTERNAL, LIVE, NEW_PHOTO
 from scenepool.web.limits import KEPT_SECONDS, encoded_names
@@ -99,10 +100,12 @@ class LabelTab:
 
     def _show(self, path: str | Path) -> tuple[Viewed | None, str, None]:
         try:
-            viewed = Viewed(self._engine.analyse(path), inline_picture(open_photo(path, SHOWN_SIDE)))
+            first, *others = islice(photos_in(path), 2)
+            viewed = Viewed(self._engine.analyse(first.open()), inline_picture(first.open(SHOWN_SIDE)))
         except ScenepoolError as error:
             return None, notice(error, "problem"), None
-        return viewed, self._framed(viewed), None
+        note = notice(f"This is {first.key}, the zip's first photo. The Search tab takes them all.") if others else ""
+        return viewed, self._framed(viewed) + note, None
 
     def _framed(self, viewed: Viewed) -> str:
         """The photo with its likeliest objects drawn. They belong to the photo, so retyping does not redraw it."""
