@@ -39,7 +39,7 @@ def test_folders_and_both_kinds_of_list_give_the_same_dataset(folder, tmp_path):
 
 
 def test_a_mistake_is_counted_where_it_belongs(engine, folder, tmp_path):
-    (tmp_path / "groups.csv").write_text("scene;wide;narrow\nbeach;out;sea\n/c/castle/outdoor;out;a\nforest path;out;b")
+    (tmp_path / "groups.csv").write_text("beach;Out;sea\n/c/castle/outdoor;out;a\nforest path;out;b")
     (folder / "b/beach/broken.jpg").touch()
     result = evaluate(read_dataset(folder), engine, hierarchy=read_hierarchy(tmp_path / "groups.csv"))
     assert (result.overall.photos, result.overall.top1, result.overall.top5) == (5, 0.8, 1)

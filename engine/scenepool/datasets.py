@@ -89,10 +89,10 @@ def _name(text: str) -> str:
 
 
 def read_hierarchy(path: str | os.PathLike) -> Hierarchy:
-    """A CSV with a header, whose rows are a scene and then its groups from the widest down."""
+    """A CSV whose rows are a scene and then its groups from the widest down. A header does no harm."""
     lines = [line for line in read_text(path).splitlines() if line.strip(",; \t") and not line.startswith("sep=")]
     delimiter = max(",;\t", key=lines[0].count) if lines else ","
-    rows = [[cell.strip() for cell in row if cell.strip()] for row in csv.reader(lines[1:], delimiter=delimiter)]
+    rows = [[cell.strip() for cell in row if cell.strip()] for row in csv.reader(lines, delimiter=delimiter)]
     if len({len(row) for row in rows}) != 1 or len(rows[0]) < 2:
-        raise InputError(f"Below its header, each row of {path} needs a scene and the same number of groups.")
-    return {name_key(_name(scene)): tuple(groups) for scene, *groups in rows}
+        raise InputError(f"Each row of {path} needs a scene and the same number of groups.")
+    return {name_key(_name(scene)): tuple(map(name_key, groups)) for scene, *groups in rows}
