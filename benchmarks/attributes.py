@@ -12,6 +12,7 @@ from scenepool.arrays import Array, unit
 from scenepool.evaluation import class_splits
 from scenepool.names import name_key, parse_names
 from scenepool.objects import object_table
+from scenepool.paper.words import load_words, split_words
 
 
 def class_means(path: Path) -> tuple[list[str], dict[str, Array]]:
@@ -23,6 +24,7 @@ def class_means(path: Path) -> tuple[list[str], dict[str, Array]]:
 def attribute_objects(engine: Engine, attributes: list[str]) -> Array:
     """As in the paper, an attribute is stood in for by the object of its name, or else the closest one."""
     table, method = object_table(), engine.method("paper")
+    attributes = [name for name in attributes if any(word in load_words(None) for word in split_words(name))]
     closest = (method.all_object_vectors @ method.name_vectors(attributes).T).argmax(axis=0)
     rows = [
         table.words.index(name) if name in table.words else row for name, row in zip(attributes, closest, strict=True)

@@ -45,9 +45,9 @@ def by_photo(patterns: Array, evidence: Array) -> Array:
     return log_sum_exp(each) - np.log(np.maximum((sizes > 0).sum(axis=1), 1)) + peaks.sum()
 
 
-def winners(log_likelihoods: Array) -> Array:
+def winners(log_likelihoods: list) -> Array:
     """From photos x members x scenes."""
-    return np.array([vote(photo)[0][0] for photo in log_likelihoods])
+    return np.array([vote(photo)[0][0] for photo in np.array(log_likelihoods)])
 
 
 def object_bank(engine: Engine, photos: Dataset) -> Array:
@@ -94,9 +94,9 @@ def main(folder: Path, features: str = "deep") -> None:
         full, unlinked = (fit(material, engine, seed, linked=linked) for linked in (True, False))
         likelihoods = np.array(list(map(full.log_likelihoods, bags)))
         drawn = [(draw_patterns(member.chain, random), member) for member in full.members]
-        chosen["full"].append(winners(likelihoods))
+        chosen["full"].append(winners(list(likelihoods)))
         chosen["no ensemble"] += list(likelihoods.argmax(axis=2).T)
-        chosen["no chain"].append(winners(np.array(list(map(unlinked.log_likelihoods, bags)))))
+        chosen["no chain"].append(winners(list(map(unlinked.log_likelihoods, bags))))
         chosen["one pattern"].append(
             winners([[by_photo(p, region_evidence(m, bag)) for p, m in drawn] for bag in bags])
         )

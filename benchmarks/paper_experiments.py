@@ -6,6 +6,7 @@ positions, blanking and speed.
 
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +19,11 @@ from scenepool.analysis import analyse_sources
 from scenepool.arrays import largest
 from scenepool.datasets import Dataset
 from scenepool.evaluation import Evaluator, object_sweep, split_accuracies
+from scenepool.grid import EVERYWHERE
 from scenepool.names import name_key
 from scenepool.networks.specs import BOXES, IMAGE
+from scenepool.objects import object_table
+from scenepool.parallel import map_ahead
 from scenepool.pooling import Pooler
 from scenepool.positions import one_pass, real_crops
 from scenepool.proposals import propose
@@ -98,23 +102,28 @@ def positions(data: Path, engine: Engine) -> None:
 
 def blanking(data: Path, engine: Engine) -> None:
     """Does the top object's box matter more to the winner's score than a random box of the same size?"""
-    photos, random, wins, ties = dataset(data, "places100", 15), np.random.default_rng(0), 0, 0
-    for analysis in analyse_sources(engine.network(IMAGE), photos.sources):
-        [winner] = engine.label(analysis, photos.scenes, top=1).scenes
-        found = engine.locate(analysis, winner.objects[:1])
-        if not found:
-            ties += 1
-            continue
-        box = np.array(found[0].box)
-        shift = random.random(2) * (1 - box[2:] + box[:2]) - box[:2]
-        scores = []
-        for blanked in (box, box + np.tile(shift, 2)):
+    photos = dataset(data, "places100", 15)
+
+    def matters_more(method: str, number: int) -> bool:
+        analysis = engine.analyse(photos.sources[number].open())
+        [winner] = engine.label(analysis, photos.scenes, top=1, method=method).scenes
+        row = object_table().row(winner.objects[0].synset)
+        box = engine.positions(analysis, engine.method(method)).telling_box(row, EVERYWHERE)
+        shift = np.random.default_rng(number).random(2) * (1 - box[2:] + box[:2]) - box[:2]
+
+        def score_without(blanked: np.ndarray) -> float:
             photo = analysis.photo.copy()
             mean_colour = tuple(map(round, ImageStat.Stat(photo).mean))
             photo.paste(mean_colour, tuple((blanked * (photo.size * 2)).round().astype(int).tolist()))
-            scores.append(engine.label(photo, [winner.name]).scenes[0].score)
-        wins += scores[0] < scores[1]
-    print(f"blanking: the object's box matters more on {wins} of {len(photos.sources)} photos; {ties} had no box")
+            scenes = engine.label(photo, photos.scenes, top=len(photos.scenes), method=method).scenes
+            return next(scene.score for scene in scenes if scene.name == winner.name)
+
+        return score_without(box) < score_without(box + np.tile(shift, 2))
+
+    for method in METHODS:
+        engine.vocabulary(photos.scenes, method)
+        wins = list(map_ahead(partial(matters_more, method), range(len(photos.sources))))
+        print(f"{method}: the top object's box matters more on {sum(wins)} of {len(wins)} photos", flush=True)
 
 
 def speed(data: Path, engine: Engine) -> None:

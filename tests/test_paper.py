@@ -38,6 +38,11 @@ def test_it_works_with_no_set_up_and_pools_no_object_named_like_a_scene(engine, 
     assert WORDS_FILE.stat().st_size <= 15_000_000
 
 
+def test_two_words_run_together_are_read_as_both(engine):
+    joined, apart = engine.vocabulary("videostore, video store", "paper").vectors
+    assert joined == pytest.approx(apart)
+
+
 def test_a_name_with_no_known_word_gets_a_message(run, example):
     code, _, err = run("label", example("people-on-beach"), "--method", "paper", "--scenes", "beach, 海滩")
     assert (code, "know no word of “海滩”" in err) == (2, True)

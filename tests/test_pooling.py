@@ -62,11 +62,14 @@ def test_equations_6_and_7(cells):
     boxes = np.sort(random.random((60, 2, 2)), axis=1).reshape(60, 4)
     p = random.random((60, len(TABLE)), np.float32)
     inside = [i for i, (x0, y0, x1, y1) in enumerate(boxes) if int((y0 + y1) * 1.5) * 3 + int((x0 + x1) * 1.5) in cells]
-    positions = Positions.of(boxes, p)
+    positions = Positions.of(boxes, p, 1 - p)
     for row in (0, 77):
         assert positions.pooled("max", cells)[row] == max(p[i, row] for i in inside)
         assert positions.pooled("average", cells)[row] == pytest.approx(sum(p[i, row] for i in inside) / len(inside))
-        assert list(positions.best_box(row, cells)) == list(boxes[max(inside, key=lambda i: p[i, row])])
+        assert list(positions.likeliest_box(row, cells)) == list(boxes[max(inside, key=lambda i: p[i, row])])
+        areas = {i: area for i in inside if (area := np.prod(boxes[i, 2:] - boxes[i, :2])) <= 0.25}
+        telling = max(areas, key=lambda i: (1 - p[i, row]) * areas[i] ** 0.5)
+        assert list(positions.telling_box(row, cells)) == list(boxes[telling])
 
 
 def test_merging_adds_only_the_boxes_confident_objects():

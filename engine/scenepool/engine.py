@@ -123,7 +123,7 @@ class Engine:
         positions, cells = self.positions(analysis, vocabulary.method, pooling.crops), parse_cells(pooling.cells)
         rows = {item.name: object_table().row(item.synset) for item in found.prominent}
         seen = positions.pooled("max", cells)
-        boxes = tuple(as_box(name, positions.best_box(row, cells)) for name, row in rows.items() if seen[row])
+        boxes = tuple(as_box(name, positions.telling_box(row, cells)) for name, row in rows.items() if seen[row])
         return replace(found, boxes=boxes)
 
     def objects(self, photo: PhotoLike | Analysis, *, top: int = 10) -> tuple[Evidence, ...]:
@@ -195,11 +195,14 @@ class Engine:
         known = self._positions.setdefault(analysis, {})
         if (method, crops) not in known:
             boxes = next(iter(known.values())).boxes if known else propose(analysis.photo)
+            whole = self.outputs(analysis, method)
             if crops:
                 batches = real_crops(self.network(method.network), analysis.photo, boxes)
             else:
-                batches = one_pass(self.network(BOXES), self.outputs(analysis, method), boxes)
-            known[method, crops] = Positions.of(boxes, np.concatenate(list(map(method.probabilities, batches))))
+                batches = one_pass(self.network(BOXES), whole, boxes)
+            judged = ((method.probabilities(batch), method.logits(batch)) for batch in batches)
+            probabilities, logits = map(np.concatenate, zip(*judged, strict=True))
+            known[method, crops] = Positions.of(boxes, probabilities, logits - method.logits(whole))
         return known[method, crops]
 
     def probabilities(self, analysis: Opened, method: Method, pooling: Pooling) -> Array:

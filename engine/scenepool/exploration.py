@@ -62,7 +62,7 @@ class Exploration:
     """Each of those scenes' most similar objects, whatever the photo."""
     prominent: tuple[Evidence, ...]
     boxes: tuple[Box, ...]
-    """With position pooling, the EdgeBox in which each prominent object is likeliest."""
+    """With position pooling, the EdgeBox that holds most of the evidence for each prominent object."""
     levels: tuple[Level, ...]
 
 

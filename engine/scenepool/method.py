@@ -50,6 +50,8 @@ class Method(Hashable, Protocol):
     def usable(self, keys: Sequence[str]) -> Array:
         """For each object, whether it may be pooled for these names."""
 
+    def logits(self, outputs: Outputs) -> Array: ...
+
     def probabilities(self, outputs: Outputs) -> Array: ...
 
     def picture(self, outputs: Outputs) -> Array | None:
@@ -140,9 +142,12 @@ class DefaultMethod:
     def usable(self, keys: Sequence[str]) -> Array:
         return np.ones(len(object_table()), bool)
 
-    def probabilities(self, outputs: Outputs) -> Array:
+    def logits(self, outputs: Outputs) -> Array:
         siglip = SIGLIP_LOGIT_SCALE * outputs["siglip_cosines"]
-        return softmax(SIGLIP_SHARE * siglip + CONVNEXT_SHARE * object_table().fold(outputs["convnext_logits"]))
+        return SIGLIP_SHARE * siglip + CONVNEXT_SHARE * object_table().fold(outputs["convnext_logits"])
+
+    def probabilities(self, outputs: Outputs) -> Array:
+        return softmax(self.logits(outputs))
 
     def picture(self, outputs: Outputs) -> Array:
         return whole_picture(outputs) - PHOTO_CENTRING * typical_photo().mean

@@ -11,11 +11,11 @@ from scenepool.analysis import Outputs
 from scenepool.arrays import Array
 from scenepool.grid import Cells, cell_of
 from scenepool.networks.specs import Network, network_pixels
-from scenepool.objects import object_table
 from scenepool.parallel import batched, map_ahead
 
 MERGE_THRESHOLD = 0.3  # The paper's.
 BOXES_A_BATCH = 64
+LARGEST_TELLING = 0.25
 
 
 def one_pass(network: Network, seen: Outputs, boxes: Array) -> Iterator[Outputs]:
@@ -43,34 +43,56 @@ def mean_inside(boxes: Array, features: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
+class Peaks:
+    """For each cell and object, the highest value among the cell's boxes, and which box has it."""
+
+    values: Array
+    places: Array
+
+    @classmethod
+    def of(cls, cells: Array, values: Array, if_empty: float) -> "Peaks":
+        highest, places = np.full((9, values.shape[1]), if_empty, "f4"), np.zeros((9, values.shape[1]), "u2")
+        for cell in np.unique(cells):
+            inside = np.flatnonzero(cells == cell)
+            highest[cell], places[cell] = values[inside].max(axis=0), inside[values[inside].argmax(axis=0)]
+        return cls(highest, places)
+
+    def place(self, row: int, cells: Cells) -> int:
+        return self.places[max(cells, key=lambda cell: self.values[cell, row]), row]
+
+
+@dataclass(frozen=True, eq=False)
 class Positions:
-    """A cell holds the boxes whose centres are in it. The last three arrays are cells x objects."""
+    """A cell holds the boxes whose centres are in it."""
 
     boxes: Array
     sums: Array
-    maxima: Array
-    best_boxes: Array
+    """Of the boxes' probabilities, cells x objects."""
+    responses: Peaks
+    evidence: Peaks
 
     @classmethod
-    def of(cls, boxes: Array, probabilities: Array) -> "Positions":
-        sums, maxima, best_boxes = (np.zeros((9, len(object_table())), kind) for kind in ("f4", "f4", "u2"))
-        cells = cell_of(boxes)
-        for cell in np.unique(cells):
-            inside = np.flatnonzero(cells == cell)
-            there = probabilities[inside]
-            sums[cell], maxima[cell], best_boxes[cell] = there.sum(axis=0), there.max(axis=0), inside[there.argmax(0)]
-        return cls(boxes, sums, maxima, best_boxes)
+    def of(cls, boxes: Array, probabilities: Array, gains: Array) -> "Positions":
+        """`gains` is how far each object's logit in each box exceeds its logit in the whole photo."""
+        cells, areas = cell_of(boxes), (boxes[:, 2:] - boxes[:, :2]).prod(axis=1, keepdims=True)
+        # The likeliest box is often a speck, and a large one points at nothing.
+        evidence = np.where(areas <= LARGEST_TELLING, gains * np.sqrt(areas), -areas)
+        sums = (np.arange(9)[:, None] == cells).astype(np.float32) @ probabilities
+        return cls(boxes, sums, Peaks.of(cells, probabilities, 0), Peaks.of(cells, evidence, -np.inf))
 
     def pooled(self, how: str, cells: Cells) -> Array:
         """One probability an object; all zero if no box is centred in these cells."""
         chosen = sorted(cells)
         if how == "max":
-            return self.maxima[chosen].max(axis=0)
+            return self.responses.values[chosen].max(axis=0)
         return self.sums[chosen].sum(axis=0) / max(int(np.isin(cell_of(self.boxes), chosen).sum()), 1)
 
-    def best_box(self, row: int, cells: Cells) -> Array:
-        cell = max(cells, key=lambda cell: self.maxima[cell, row])
-        return self.boxes[self.best_boxes[cell, row]]
+    def likeliest_box(self, row: int, cells: Cells) -> Array:
+        return self.boxes[self.responses.place(row, cells)]
+
+    def telling_box(self, row: int, cells: Cells) -> Array:
+        """The box that holds most of the evidence for this object."""
+        return self.boxes[self.evidence.place(row, cells)]
 
 
 def merged(whole: Array, by_boxes: Array) -> Array:

@@ -40,7 +40,7 @@ def _lines(found: Exploration) -> Iterator[str]:
     yield found.path
     yield "  Most prominent: " + ", ".join(f"{item.name} {item.probability:.0%}" for item in found.prominent)
     for box in found.boxes:
-        yield f"  {box.name} is likeliest in {box.box}"
+        yield f"  {box.name} is seen in {box.box}"
     for scene in found.scenes:
         closest = ", ".join(item.name for item in found.closest[scene.name][:6])
         yield f"  Closest to {scene.name} ({scene.score:.3f}): {closest}"

@@ -38,7 +38,7 @@ class Paper:
 
 class PaperMethod:
     as_published = True
-    fit_midpoint = -0.5
+    fit_midpoint = -0.75
     network = CLASSIFIER
 
     def __init__(self, choice: Paper) -> None:
@@ -79,9 +79,11 @@ class PaperMethod:
         scenes = set(keys)
         return self._known & np.array([word not in scenes for word in object_table().words])
 
+    def logits(self, outputs: Outputs) -> Array:
+        return object_table().fold(outputs["convnext_logits"])
+
     def probabilities(self, outputs: Outputs) -> Array:
-        logits = outputs["convnext_logits"]
-        return np.exp(object_table().fold(logits) - log_sum_exp(logits)[..., None]) * self._has_output
+        return np.exp(self.logits(outputs) - log_sum_exp(outputs["convnext_logits"])[..., None]) * self._has_output
 
     def picture(self, outputs: Outputs) -> None:
         return None

@@ -70,5 +70,5 @@ def _response(clause: Clause, kinds: dict[str, Array], positions: Positions) -> 
         for name in thing.names:
             row = kinds[name][responses[kinds[name]].argmax()]
             if responses[row] > best:
-                best, box = float(responses[row]), as_box(name, positions.best_box(row, thing.cells))
+                best, box = float(responses[row]), as_box(name, positions.likeliest_box(row, thing.cells))
     return best, box

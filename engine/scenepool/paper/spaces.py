@@ -17,6 +17,7 @@ from scenepool.paper.words import WordVectors, split_words
 
 log = logging.getLogger(__name__)
 LEAST_KNOWN_WORDS = 20
+SHORTEST_HALF = 4
 
 
 class WordSpace:
@@ -27,13 +28,21 @@ class WordSpace:
         if len(known) < LEAST_KNOWN_WORDS:
             raise InputError("These word vectors know almost none of the objects' names. Use English vectors.")
         self._fisher = FisherEncoder.fit(words[known]) if fisher else None
-        self.objects = self.encode(names)
+        self._nouns = set(known)
+        self.objects = self._encode([self._known(name) for name in names])
 
     def encode(self, names: Sequence[str]) -> Array:
-        known = [self._known(name) for name in names]
+        return self._encode([self._known(name) or self._halves(name) for name in names])
+
+    def _halves(self, name: str) -> list[str]:
+        """Two words that were run together, as in "videostore"."""
+        cuts = ([name[:cut], name[cut:]] for cut in range(SHORTEST_HALF, len(name) - SHORTEST_HALF + 1))
+        return next((halves for halves in cuts if halves[0] in self._words and halves[1] in self._nouns), [])
+
+    def _encode(self, known: list[list[str]]) -> Array:
         distinct = {word: row for row, word in enumerate(dict.fromkeys(word for name in known for word in name))}
         if not distinct:
-            return np.zeros((len(names), self.objects.shape[1]), np.float32)
+            return np.zeros((len(known), self.objects.shape[1]), np.float32)
         vectors = self._words[list(distinct)]
         vectors = self._fisher.gradients(vectors) if self._fisher else vectors
         # Sums serve as well as means, as every vector ends at unit length.
