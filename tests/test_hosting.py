@@ -101,6 +101,20 @@ def test_an_upload_has_its_own_place_cannot_be_fetched_and_goes_when_used(web, e
     assert (Path(first).exists(), Path(second).exists()) == (False, True)
 
 
+def test_measuring_the_disk_survives_uploads_that_come_and_go():
+    workspace = Workspace()
+
+    def churn():
+        for _ in range(1000):
+            with workspace.consuming([str(upload := workspace.new_upload("a.jpg"))]):
+                upload.touch()
+
+    with ThreadPoolExecutor(1) as other:
+        churning = other.submit(churn)
+        while not churning.done():
+            assert workspace.room() > 0
+
+
 def test_the_only_files_served_are_the_examples_and_they_carry_no_metadata(web, address):
     components = httpx.get(f"{address}config").json()["components"]
     [gallery] = [component["props"]["value"] for component in components if component["type"] == "gallery"]

@@ -71,7 +71,7 @@ def test_the_page_works_by_keyboard(visit):
     page.locator("#examples button").nth(1).press("Enter")
     expect(page.locator(".verdict h2")).to_have_text("aqueduct")
     page.get_by_role("tab", name="Search").press("Enter")
-    page.locator("#query input").press("Tab")
+    page.locator("#query :is(input, textarea)").press("Tab")
     page.locator("#search-cells input").first.press("Space")
     expect(page.locator("#search-cells label").first).to_have_class(re.compile("selected"))
 

@@ -176,7 +176,8 @@ class Engine:
 
         def worked_on(photo: Opened | Failure) -> Opened | Failure:
             if isinstance(photo, Opened):
-                self.probabilities(photo, method, pooling)
+                with one_blas_thread:
+                    self.probabilities(photo, method, pooling)
             return photo
 
         return map_ahead(worked_on, photos)
@@ -224,9 +225,9 @@ class Engine:
 
 
 def _encode(names: tuple[str, ...], method: Method) -> Vocabulary:
-    return (
-        Vocabulary(names, method.name_vectors([name_key(name) for name in names]), method) if names else method.built_in
-    )
+    if not names:
+        return method.built_in
+    return Vocabulary(names, method.name_vectors([name_key(name) for name in names]), method)
 
 
 def _checked(top: int) -> int:

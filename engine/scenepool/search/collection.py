@@ -4,15 +4,14 @@ import os
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from scenepool.analysis import Opened, opened
 from scenepool.arrays import Array
 from scenepool.engine import Engine
-from scenepool.errors import InputError, PhotoError
+from scenepool.errors import InputError
 from scenepool.networks.specs import INDEX_MODELS
 from scenepool.paper import retrieval
 from scenepool.paper.method import Paper
@@ -46,7 +45,6 @@ class Collection:
         self._store = Store(Path(index).absolute(), INDEX_MODELS)
         self._sketches: _Sketches | None = None
         self._loading = threading.Lock()
-        self._paper = lru_cache(maxsize=1)(lambda choice: retrieval.PaperRetrieval(self.engine, choice, self._reopened))
 
     def __len__(self) -> int:
         return self._store.count()
@@ -80,15 +78,9 @@ class Collection:
         by_scene = replace(understood, clauses=()) if understood.scenes else understood
         ranked = self._search(by_scene, None if everything else retrieval.SHORTLIST, everything, LEAST_TO_SHORTLIST)
         shortlist = [hit for hit in ranked[: retrieval.SHORTLIST] if hit.score >= LEAST_TO_SHORTLIST]
-        kept = {hit.path: hit for hit in self._paper(method).rank(understood, shortlist)}
+        kept = {hit.path: hit for hit in retrieval.rank(self.engine, method, understood, shortlist, self._store)}
         rest = [replace(hit, score=0.0, boxes=()) for hit in ranked if everything and hit.path not in kept]
         return _best([*kept.values(), *rest], top)
-
-    def _reopened(self, record: int, path: str) -> Opened:
-        try:
-            return opened(path)
-        except PhotoError:  # It is offline, in a zip, or was uploaded and not kept.
-            return opened(self._store.thumbnail(record) or b"")
 
     def _search(self, query: Query, top: int | None, everything: bool, least: float = LEAST_MATCH) -> tuple[Hit, ...]:
         sketches = self._current_sketches()

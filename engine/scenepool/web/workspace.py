@@ -1,6 +1,7 @@
 """The folder that holds what visitors bring. It is bounded, its uploads expire, and it goes with the server."""
 
 import atexit
+import os
 import secrets
 import shutil
 import tempfile
@@ -36,9 +37,11 @@ class Workspace:
     def room(self) -> int:
         """How many more bytes may be stored."""
         used = 0
-        for path in self.folder.rglob("*"):
-            with suppress(FileNotFoundError):
-                used += path.stat().st_size
+        # Files and folders vanish meanwhile, which `os.walk` passes over and `Path.rglob` does not.
+        for folder, _, names in os.walk(self.folder):
+            for name in names:
+                with suppress(FileNotFoundError):
+                    used += Path(folder, name).stat().st_size
         return min(limits.DISK_BYTES - used, shutil.disk_usage(self.folder).free // 2)
 
     def check_room(self, size: int) -> None:
