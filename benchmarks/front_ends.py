@@ -94,7 +94,11 @@ def on_the_page(page: Page, folder: Path, size: int) -> None:
     until_changed(page, "#results", page.get_by_role("tab", name="Search").click)
     show("index", "#added", uploading("#add-photos", photos))
     page.wait_for_timeout(500)
-    show("search", "#results", *(typing("#query :is(input, textarea)", query) for query in (QUERY, "sky at the top", "mountain")))
+    show(
+        "search",
+        "#results",
+        *(typing("#query :is(input, textarea)", query) for query in (QUERY, "sky at the top", "mountain")),
+    )
 
 
 def main(source: Path, scratch: Path) -> None:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from weakref import WeakKeyDictionary
@@ -97,10 +98,14 @@ class Engine:
         pooling: Pooling = USUAL,
     ) -> Iterator[Prediction | Failure]:
         """Label photos, folders and zips as a stream. An unreadable file gives a Failure in its place."""
-        pooler, top = Pooler(self.vocabulary(scenes, method), pooling), _checked(top)
+        names, sources, top = parse_names(() if scenes is None else scenes), photos_in(paths), _checked(top)
+        with ThreadPoolExecutor(1) as meanwhile:
+            loading = meanwhile.submit(self.network, self.method(method).network)
+            pooler = Pooler(self.vocabulary(names, method), pooling)
+            loading.result()
         return (
             self._predict(result, pooler, top, objects_only) if isinstance(result, Opened) else result
-            for result in self.look_at_all(photos_in(paths), pooler.vocabulary.method, pooling)
+            for result in self.look_at_all(sources, pooler.vocabulary.method, pooling)
         )
 
     def explore(

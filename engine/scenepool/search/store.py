@@ -87,6 +87,7 @@ class Store:
             raise CollectionError(f"The index cannot be written in {self.folder}: {error.strerror}.") from error
         with held:
             with self._connection() as connection:
+                connection.execute("PRAGMA page_size = 2048")  # Our rows leave a twelfth of the default pages empty.
                 connection.execute("BEGIN IMMEDIATE")
                 if _is_blank(connection):
                     stamps = f"PRAGMA application_id = {APPLICATION_ID}", f"PRAGMA user_version = {FORMAT_VERSION}"
