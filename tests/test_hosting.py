@@ -67,7 +67,7 @@ def as_file(path):
 
 def test_the_api_is_label_and_search_and_gives_the_rows_of_the_command(client, address, example, run_json):
     assert address.startswith("http://127.0.0.1:")
-    assert set(client.view_api(return_format="dict")["named_endpoints"]) == {"/label", "/search"}
+    assert set(client.view_api(print_info=False, return_format="dict")["named_endpoints"]) == {"/label", "/search"}
     row = client.predict(handle_file(example("people-on-beach")), "beach, kitchen", api_name="/label")
     _, [expected] = run_json("label", example("people-on-beach"), "--scenes", "beach, kitchen")
     assert row == expected | {"path": "people-on-beach.jpg"}

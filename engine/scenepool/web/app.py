@@ -5,6 +5,7 @@ import threading
 from pathlib import Path
 
 import gradio as gr
+from gradio.data_classes import BlocksConfigDict
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
@@ -37,9 +38,15 @@ THEME = gr.themes.Base(
 ).set(body_text_color_subdued="*neutral_500", body_text_color_subdued_dark="*neutral_400")
 
 
+class Page(gr.Blocks):
+    def get_config_file(self) -> BlocksConfigDict:
+        # Under any other protocol name, gradio_client takes each row with a "path" for a file and tries to download it.
+        return super().get_config_file() | {"protocol": "sse_v2.1"}
+
+
 def build_page(collection: Collection, title: str, workspace: Workspace) -> tuple[gr.Blocks, set[str]]:
     """The page, and the files that browsers must be able to fetch."""
-    with gr.Blocks(title="scenepool", analytics_enabled=False) as page:
+    with Page(title="scenepool", analytics_enabled=False) as page:
         gr.HTML(render("header"))
         with gr.Tab("Label"):
             label = LabelTab(collection.engine, workspace, page)
@@ -92,8 +99,6 @@ def serve(
         )
     except OSError as error:
         raise InputError(f"The server cannot listen at {host}:{port or 7860}. Give a free port with --port.") from error
-    # Under any other protocol name, gradio_client takes each row with a "path" for a file and tries to download it.
-    page.config["protocol"] = "sse_v2.1"
     threading.Thread(target=_prepare_the_rest, args=[engine], daemon=True).start()
     if block:
         page.block_thread()
