@@ -171,5 +171,5 @@ def test_odd_photos_are_indexed_with_small_bare_thumbnails(tmp_path, engine):
     assert collection.search("person on the left") == ()
     for hit in collection.search("person on the left", everything=True):
         assert 0 <= hit.score < 0.1
-        assert len(collection.thumbnail(hit)) <= 3500
+        assert len(collection.thumbnail(hit)) <= 3200
         assert not Image.open(io.BytesIO(collection.thumbnail(hit))).getexif()

@@ -24,7 +24,7 @@ RECORD_TYPE = np.dtype([("picture", "<f2", WIDTH), ("bar", "<f2"), ("regions", R
 SKETCH_TYPE = np.dtype([("picture", "<f2", SKETCH_WIDTH), ("bar", "<f2"), ("person", "<f2", 9)])
 NOBODY = -20
 THUMBNAIL_SIDE = 288
-THUMBNAIL_BYTES = 3_500
+THUMBNAIL_BYTES = 3_200
 
 
 def thumbnail(photo: Image.Image) -> bytes:
