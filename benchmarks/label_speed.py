@@ -48,7 +48,7 @@ def throughput(title: str, data: Path, paths: list[Path]) -> None:
 
 def photos(data: Path) -> None:
     paths = sorted((data / "coco-positions" / "photos").glob("*.jpg"))
-    throughput("photos", data, paths[:48])
+    throughput("photos", data, paths[:128])
 
 
 def large(data: Path) -> None:

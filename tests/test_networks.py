@@ -10,7 +10,7 @@ from transformers import AutoTokenizer, SiglipVisionConfig, SiglipVisionModel
 from scenepool import Engine, InputError, ModelError
 from scenepool.arrays import unit
 from scenepool.networks import openvino_runtime, quantise
-from scenepool.networks.conditioning import SplitMlp, condition, use_convolutions
+from scenepool.networks.conditioning import ProbePool, SplitMlp, condition, use_convolutions
 from scenepool.networks.hub import SIGLIP
 from scenepool.networks.specs import IMAGE, TEXT, network_pixels
 from scenepool.networks.tokens import token_ids
@@ -56,9 +56,11 @@ def test_conditioning_splits_outliers_and_changes_no_output():
     sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
     tower = SiglipVisionModel(SiglipVisionConfig(**sizes, image_size=32)).eval().requires_grad_(False)
     tower.encoder.layers[1].mlp.fc1.bias[5] = 100
+    tower.head.attention.in_proj_bias.normal_()
     before = copy.deepcopy(tower)
     condition(tower, torch.randn(4, 3, 32, 32))
     assert isinstance(tower.encoder.layers[1].mlp, SplitMlp)
+    assert isinstance(tower.head, ProbePool)
     unseen = torch.randn(2, 3, 32, 32)
     assert torch.allclose(tower(unseen).pooler_output, before(unseen).pooler_output, atol=1e-4)
     use_convolutions(tower)

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import math
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -11,7 +12,7 @@ import numpy as np
 from scenepool.arrays import Array, unit
 from scenepool.locations import cache_folder
 from scenepool.networks.specs import TEXT, WIDTH, Network
-from scenepool.parallel import batched, map_ahead
+from scenepool.parallel import batched, cores, map_ahead
 
 log = logging.getLogger(__name__)
 MAX_CACHED = 50_000
@@ -22,7 +23,8 @@ def encode(tower: Network, names: Sequence[str], prompts: Sequence[str]) -> Arra
     from scenepool.networks.tokens import token_vectors
 
     texts = (prompt.format(name) for name in names for prompt in prompts)
-    batches = map_ahead(lambda batch: tower(token_vectors(batch))["vector"], batched(texts, tower.batch_size))
+    size = min(tower.batch_size, math.ceil(len(names) * len(prompts) / cores()))  # Even one name uses every core.
+    batches = map_ahead(lambda batch: tower(token_vectors(batch))["vector"], batched(texts, size))
     return unit(unit(np.concatenate(list(batches))).reshape(len(names), len(prompts), WIDTH).sum(axis=1))
 
 

@@ -1,4 +1,4 @@
-"""Rewrite SigLIP2's layers into ones that compute the same function but lose less in int8.
+"""Rewrite SigLIP2's layers into ones that compute the same function, but faster or with less loss in int8.
 
 NNCF's own SmoothQuant also rescales the MLPs' hidden neurons. Most of those never fire on a few calibration
 photos, so it magnifies them and they clip in use. Here only the layer norms are smoothed.
@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers.models.siglip.modeling_siglip import SiglipEncoderLayer
+from transformers.models.siglip.modeling_siglip import SiglipEncoderLayer, SiglipVisionModel
 
 SMOOTHING = 0.6
 OUTLIERS = 16
@@ -31,6 +31,25 @@ class SplitMlp(nn.Module):
 
     def forward(self, states: Tensor) -> Tensor:
         return self.bulk(states) + self.outliers(states)
+
+
+class ProbePool(nn.Module):
+    """SigLIP2's pooling head. Its one query is fixed, so no patch needs a key or a value of its own."""
+
+    def __init__(self, head: Any) -> None:
+        super().__init__()
+        attention = head.attention
+        queries, keys, values = attention.in_proj_weight.unflatten(0, (3, attention.num_heads, -1))
+        query_bias, _, self.value_bias = attention.in_proj_bias.chunk(3)
+        query = (queries @ head.probe.flatten() + query_bias.view(len(keys), -1)) / attention.head_dim**0.5
+        self.probes = nn.Parameter(torch.einsum("hd,hdw->wh", query, keys))
+        self.values = nn.Parameter(values.transpose(1, 2).contiguous())
+        self.out, self.norm, self.mlp = attention.out_proj, head.layernorm, head.mlp
+
+    def forward(self, patches: Tensor) -> Tensor:
+        seen = (patches @ self.probes).transpose(1, 2).softmax(-1) @ patches
+        pooled = self.out((seen.transpose(0, 1) @ self.values).transpose(0, 1).flatten(1) + self.value_bias)
+        return pooled + self.mlp(self.norm(pooled))
 
 
 class Pointwise(nn.Module):
@@ -97,4 +116,6 @@ def condition(module: nn.Module, inputs: Tensor) -> tuple[Tensor, ...]:
         highest, neurons = peaks[mlp.fc2].topk(OUTLIERS + 1)
         if highest[0] > LEAST_OUTLIER_RATIO * highest[-1]:
             layer.mlp = SplitMlp(mlp, neurons[:-1])
+    for tower in [part for part in module.modules() if isinstance(part, SiglipVisionModel)]:
+        tower.add_module("head", ProbePool(tower.head))
     return outputs

@@ -21,7 +21,7 @@ from scenepool.scenes import SCENE_PROMPTS, scene_groups
 
 # Small layers that int8 harms most. Attention is also faster in bfloat16, where the CPU has that.
 KEPT_IN_FLOAT = [r".*\.head\b.*", ".*embeddings.*", ".*scaled_dot_product_attention.*", ".*to_text_space.*"]
-KEPT_IN_FLOAT += [".*outliers.*", ".*object_cosines.*", ".*convnext.*"]
+KEPT_IN_FLOAT += [".*outliers.*", ".*object_cosines.*", ".*convnext.*", ".*upsample.*"]
 CHECKED = 4
 CALIBRATED = 16
 LEAST_COSINE = 0.97

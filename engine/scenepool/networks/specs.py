@@ -38,7 +38,7 @@ class Spec:
 VERDICTS = ("embedding", "siglip_cosines", "convnext_embedding", "convnext_logits")
 IMAGE = Spec(
     "image",
-    recipe=3,
+    recipe=4,
     checkpoints=(SIGLIP, CONVNEXT),
     takes=(SIDE, SIDE, 3),
     outputs=(*VERDICTS, "patches", "early_patches", "convnext_cells"),
