@@ -19,9 +19,8 @@ from scenepool.networks.tokens import token_vectors
 from scenepool.photo import open_photo
 from scenepool.scenes import SCENE_PROMPTS, scene_groups
 
-# Small layers that int8 harms most. Attention is also faster in bfloat16, where the CPU has that.
-KEPT_IN_FLOAT = [r".*\.head\b.*", ".*embeddings.*", ".*scaled_dot_product_attention.*", ".*to_text_space.*"]
-KEPT_IN_FLOAT += [".*outliers.*", ".*object_cosines.*", ".*convnext.*", ".*upsample.*"]
+# Only the linear layers of SigLIP2's encoders are quantised. On the rest, int8 saves little and harms more.
+KEPT_IN_FLOAT = [r"(?!.*encoder\.layers).*", ".*scaled_dot_product_attention.*", ".*outliers.*"]
 CHECKED = 4
 CALIBRATED = 16
 LEAST_COSINE = 0.97
@@ -52,7 +51,7 @@ def quantise(model: openvino.Model, calibration: Array) -> openvino.Model:
         subset_size=len(calibration),
         preset=nncf.QuantizationPreset.MIXED,
         model_type=nncf.ModelType.TRANSFORMER,
-        ignored_scope=nncf.IgnoredScope(patterns=KEPT_IN_FLOAT, validate=False),
+        ignored_scope=nncf.Scope(patterns=KEPT_IN_FLOAT, validate=False),
         advanced_parameters=advanced.AdvancedQuantizationParameters(
             smooth_quant_alphas=advanced.AdvancedSmoothQuantParameters(matmul=-1),  # Off: see conditioning.py.
             overflow_fix=advanced.OverflowFix.ENABLE if lacks_vnni() else advanced.OverflowFix.DISABLE,
@@ -68,8 +67,14 @@ def faithful(spec: Spec, path: Path, inputs: Array, expected: Array) -> bool:
 @torch.no_grad()
 def export(module: torch.nn.Module, example: Array, any_batch: bool = True) -> openvino.Model:
     given = torch.from_numpy(example[: 2 if any_batch else 1])
-    traced = torch.jit.trace(module, given, check_trace=False)
-    return openvino.convert_model(traced, example_input=given, input=[[-1 if any_batch else 1, *example.shape[1:]]])
+    program = torch.export.export(module, (given,), dynamic_shapes=[{0: torch.export.Dim.DYNAMIC} if any_batch else {}])
+    model = openvino.convert_model(program, input=[[-1 if any_batch else 1, *example.shape[1:]]])
+    # Operations come out with names like "linear_85". KEPT_IN_FLOAT goes by the modules that they belong to.
+    owners = {node.name: node.meta.get("nn_module_stack", {}).values() for node in program.graph.nodes}
+    for operation in model.get_ops():
+        paths = [path for path, _ in owners.get(operation.friendly_name.partition("/")[0], ())]
+        operation.friendly_name = "/".join([*paths[-1:], operation.friendly_name])
+    return model
 
 
 def build(spec: Spec, target: Path, report: Callable[[str], None]) -> None:
