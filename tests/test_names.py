@@ -96,13 +96,21 @@ def test_any_text_gives_distinct_names_that_parse_to_themselves(text):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("text", ["café\r\nKüche", "beach\r\ncafé\r\nkitchen", "child’s room", "plage\r\nforêt"])
+@pytest.mark.parametrize("text", ["café\r\nKüche", "beach\r\ncafé\r\nkitchen", "child’s room", "forêt", "château"])
 def test_short_western_files_decode_in_every_encoding(text, encoding, saved):
     assert read_text(saved(text.encode(encoding))) == text
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding"), [("海滩\n厨房\n森林", "gbk"), ("пляж\nкухня", "cp1251"), ("海岸\nキッチン", "cp932")]
+    ("text", "encoding"),
+    [
+        ("海滩\n厨房\n森林", "gbk"),
+        ("пляж\nкухня", "cp1251"),
+        ("海岸\nキッチン", "cp932"),
+        ("παραλία\nκουζίνα", "cp1253"),
+        ("חוף\nמטבח\nיער", "cp1255"),
+        ("ชายหาด\nห้องครัว", "cp874"),
+    ],
 )
 def test_other_windows_code_pages_decode(text, encoding, saved):
     assert read_names(saved(text.encode(encoding))) == tuple(text.split())

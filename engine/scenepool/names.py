@@ -15,9 +15,11 @@ MAX_NAME_LENGTH = 200
 MAX_TEXT_BYTES = 16_000_000
 
 # What Notepad and Excel save. Left to choose among all it knows, chardet takes short lists for Mac or DOS text.
+# With the Central European and Baltic code pages it would misread Western words such as "forêt".
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
-    *("cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"),
+    *("cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp874", "gb18030", "big5", "cp932", "cp949"),
 )
 _SEPARATORS = ",;\t，、；､﹐﹑،؛"
 _PIECE = re.compile(f"[^{_SEPARATORS}]+")
