@@ -23,6 +23,18 @@ from timing import seconds
 
 USUAL = 10
 QUERY = "street with a car on the left"
+# From the visitor's first event until the part changes, timed in the browser to leave out Playwright's own delays.
+STOPWATCH = """part => {
+    const shown = () => document.querySelector(`${part} .prose`)?.innerHTML, before = shown();
+    let start = window.taken = null;
+    for (const kind of ["input", "change", "click"])
+        document.addEventListener(kind, () => start ??= performance.now(), {capture: true, once: true});
+    new MutationObserver((_, observer) => {
+        if (start === null || [before, "", undefined].includes(shown())) return;
+        window.taken = performance.now() - start;
+        observer.disconnect();
+    }).observe(document.body, {childList: true, characterData: true, subtree: true});
+}"""
 _fresh = count()
 
 
@@ -31,15 +43,9 @@ def command(*arguments: object) -> None:
 
 
 def until_changed(page: Page, part: str, action: Callable[[], object]) -> float:
-    before = (
-        page.locator(part).evaluate("part => part.querySelector('.prose')?.innerHTML")
-        if page.locator(part).count()
-        else ""
-    )
-    changed = (
-        "([part, before]) => ![before, '', undefined].includes(document.querySelector(part + ' .prose')?.innerHTML)"
-    )
-    return seconds(lambda: (action(), page.wait_for_function(changed, arg=[part, before], timeout=300_000)))
+    page.evaluate(STOPWATCH, part)
+    action()
+    return page.wait_for_function("window.taken", timeout=300_000).json_value() / 1000
 
 
 def off_the_page(folder: Path, size: int, engine: Engine) -> None:
@@ -72,7 +78,7 @@ def on_the_page(page: Page, folder: Path, size: int) -> None:
 
     def show(title: str, part: str, *actions: Callable[[], object]) -> None:
         print(
-            f"{title}, {size}: page {median(until_changed(page, part, action) for action in actions):.2f}", flush=True
+            f"{title}, {size}: page {median(until_changed(page, part, action) for action in actions):.3f}", flush=True
         )
 
     def typing(box: str, text: str) -> Callable[[], object]:
@@ -82,10 +88,10 @@ def on_the_page(page: Page, folder: Path, size: int) -> None:
         return lambda: page.locator(f"{zone} input[type=file]").set_input_files(files)
 
     page.locator(".verdict").wait_for()
-    show("new photo", "#answer", *(uploading("#upload", photo) for photo in photos[:5]))
+    show("new photo", "#answer", *(uploading("#upload", photo) for photo in photos[:10]))
     show("new names", "#answer", typing("#names textarea", f" {os.getpid()}{size},".join(names)))
     show(
-        "known names", "#answer", *(typing("#names textarea", ",".join(part)) for part in [names[::2], names[1::2]] * 3)
+        "known names", "#answer", *(typing("#names textarea", ",".join(part)) for part in [names[::2], names[1::2]] * 5)
     )
     show("explore", "#details", page.get_by_role("tab", name="Explore").click)
     show("explore, switch an object", "#details", *(page.locator("#switches label").nth(n).click for n in range(3)))
