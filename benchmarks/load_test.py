@@ -65,7 +65,8 @@ def main(photos: Path, scratch: Path) -> None:
     costs = {request: seconds(lambda request=request: from_library(collection, *request)) for request in expected}
     right, memory = [], []
     with running_server() as (address, server), ThreadPoolExecutor(VISITORS) as visitors:
-        clients = [Client(address, verbose=False, analytics_enabled=False) for _ in range(VISITORS)]
+        # Otherwise each request loads the certificates, for plain HTTP, on the cores that the server needs.
+        clients = [Client(address, verbose=False, analytics_enabled=False, ssl_verify=False) for _ in range(VISITORS)]
 
         def visit(number: int) -> None:
             for request in requests[number::VISITORS]:

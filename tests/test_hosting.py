@@ -178,6 +178,12 @@ def test_long_lists_of_names_leave_room_for_short_ones(client, example, monkeypa
             release.set()
 
 
+def test_a_used_upload_leaves_no_file_behind(client, example):
+    client.predict(handle_file(example("castle-on-hill")), "", api_name="/label")
+    cache = Path(os.environ["GRADIO_TEMP_DIR"])
+    assert [*cache.glob("tmp*"), *cache.glob("uploads/*/castle-on-hill.jpg")] == []
+
+
 def test_unused_uploads_expire_and_a_killed_servers_files_go_at_the_next_start(monkeypatch, tmp_path):
     monkeypatch.setenv("SCENEPOOL_CACHE", str(tmp_path))
     running = Workspace()

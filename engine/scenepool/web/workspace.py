@@ -66,13 +66,17 @@ class Workspace:
         finally:
             for path in filter(self.is_upload, paths):
                 shutil.rmtree(Path(str(path)).parent, ignore_errors=True)
+            # Gradio leaves an empty file for each upload, and they would slow every count of the room.
+            for stray in self.gradio_cache.glob("tmp*"):
+                with suppress(OSError):
+                    stray.unlink()
 
     def expire(self) -> None:
-        """Delete uploads that were never used, and the empty file that Gradio leaves for each one."""
-        for path in (*self._uploads.iterdir(), *self.gradio_cache.glob("tmp*")):
+        """Delete uploads that were never used."""
+        for path in self._uploads.iterdir():
             with suppress(OSError):
                 if path.stat().st_mtime < time.time() - limits.KEPT_SECONDS:
-                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+                    shutil.rmtree(path)
 
     def _keep_expiring(self) -> None:
         while True:
