@@ -12,7 +12,7 @@ import numpy as np
 from scenepool.arrays import Array, unit
 from scenepool.locations import cache_folder
 from scenepool.networks.specs import TEXT, WIDTH, Network
-from scenepool.parallel import batched, cores, map_ahead
+from scenepool.parallel import batched, map_ahead
 
 log = logging.getLogger(__name__)
 MAX_CACHED = 50_000
@@ -23,7 +23,7 @@ def encode(tower: Network, names: Sequence[str], prompts: Sequence[str]) -> Arra
     from scenepool.networks.tokens import token_vectors
 
     texts = (prompt.format(name) for name in names for prompt in prompts)
-    size = min(tower.batch_size, math.ceil(len(names) * len(prompts) / cores()))  # Even one name uses every core.
+    size = min(tower.batch_size, math.ceil(len(names) * len(prompts) / tower.streams))  # Even one name fills them all.
     batches = map_ahead(lambda batch: tower(token_vectors(batch))["vector"], batched(texts, size))
     return unit(unit(np.concatenate(list(batches))).reshape(len(names), len(prompts), WIDTH).sum(axis=1))
 

@@ -53,8 +53,9 @@ class OpenVinoNetwork:
         compiled = openvino.Core().import_model(openvino.Tensor(self._mapping, shared_memory=True), "CPU", _settings())
         self._fixed_size = compiled.input().partial_shape.is_static
         self.batch_size = 1 if self._fixed_size else BATCH_SIZES["int8"]
+        self.streams = compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
         self._requests: queue.LifoQueue[openvino.InferRequest] = queue.LifoQueue()
-        for _ in range(compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS") + 1):
+        for _ in range(self.streams + 1):
             self._requests.put(compiled.create_infer_request())
 
     def __call__(self, batch: Array) -> dict[str, Array]:

@@ -78,6 +78,8 @@ class Network(Protocol):
     """A loaded network. Any thread may call it; an item's result does not depend on its batch."""
 
     batch_size: int
+    streams: int
+    """How many batches it runs at once."""
 
     def __call__(self, batch: Array) -> dict[str, Array]: ...
 

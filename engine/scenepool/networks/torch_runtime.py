@@ -10,6 +10,8 @@ from scenepool.networks.specs import Spec
 
 
 class TorchNetwork:
+    streams = 1
+
     def __init__(self, spec: Spec, device: str, dtype: torch.dtype, batch_size: int) -> None:
         self.batch_size = batch_size
         self._outputs = spec.outputs
