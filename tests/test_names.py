@@ -96,7 +96,9 @@ def test_any_text_gives_distinct_names_that_parse_to_themselves(text):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("text", ["café\r\nKüche", "beach\r\ncafé\r\nkitchen", "child’s room", "forêt", "château"])
+@pytest.mark.parametrize(
+    "text", ["café\r\nKüche", "beach\r\ncafé\r\nkitchen", "child’s room", "plage\r\nforêt", "forêt", "château"]
+)
 def test_short_western_files_decode_in_every_encoding(text, encoding, saved):
     assert read_text(saved(text.encode(encoding))) == text
 
